@@ -1,0 +1,39 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+TORCH := $(shell grep '^torch==' constraints.txt)
+
+.PHONY: demo install test lint bench
+
+demo: install
+	@$(BIN)/refdesk demo
+
+install: $(VENV)/installed
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: install
+	$(BIN)/python bench/sync.py
+	$(BIN)/python bench/search.py
+
+# On Linux the default torch brings gigabytes of CUDA. Without an NVIDIA GPU, take a CPU build if pip
+# sees one, else through uv, which knows where they are published. The default is the last resort.
+$(VENV)/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Refdesk needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
+	@echo "Installing Refdesk into $(VENV). This takes a few minutes, once."
+	@$(PYTHON) -m venv $(VENV)
+	@if [ "$$(uname)" = Linux ] && ! command -v nvidia-smi >/dev/null; then \
+		$(PIP) --no-deps '$(TORCH)+cpu' 2>/dev/null \
+		|| { $(PIP) uv && $(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --torch-backend cpu '$(TORCH)'; } \
+		|| echo "No CPU build of torch is within reach, so the larger default build is installed."; \
+	fi
+	@$(PIP) --constraint constraints.txt --editable '.[dev]'
+	@touch $@

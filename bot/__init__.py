@@ -1,0 +1,1 @@
+"""The conversation flow, and the chat adapters that translate for it."""

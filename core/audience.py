@@ -1,0 +1,31 @@
+"""Who will see an answer."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+@dataclass(frozen=True)
+class Account:
+    """Someone as the chat platform vouches for them. Outsiders, bots and deactivated accounts have no address."""
+
+    address: str | None
+    guest: bool = False
+
+
+class Place(Enum):
+    DIRECT = auto()
+    PRIVATE_CHANNEL = auto()
+    PUBLIC_CHANNEL = auto()
+    UNSAFE = auto()
+    """Shared with another organization, or of a kind or roster that cannot be established."""
+
+
+@dataclass(frozen=True)
+class Audience:
+    asker: Account | None
+    """None stands for any employee."""
+    place: Place = Place.DIRECT
+    members: tuple[Account, ...] = ()
+
+
+ANY_EMPLOYEE = Audience(None, Place.PUBLIC_CHANNEL)

@@ -1,0 +1,31 @@
+"""The documents in a scope."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Self
+
+from core.gate import Scope
+from core.queries import Queries
+
+SQL = Queries("core", "documents")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Document:
+    id: str
+    source: str
+    title: str
+    url: str | None
+    modified: datetime | None
+
+    @classmethod
+    def from_row(cls, row: Any) -> Self:
+        return cls(id=row.key, source=row.source, title=row.title, url=row.url, modified=row.modified)
+
+    @property
+    def date(self) -> str | None:
+        return self.modified.date().isoformat() if self.modified else None
+
+
+def list_documents(scope: Scope) -> list[Document]:
+    return [Document.from_row(row) for row in scope.read(SQL["list"])]

@@ -1,0 +1,93 @@
+"""Why a person can or cannot read a document. The verdict is the gate's; the rest only describes it."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from core.access import Access, Clause
+from core.audience import Account
+from core.database import Database
+from core.documents import Document
+from core.errors import RefdeskError
+from core.gate import admitted, operator_scope
+from core.principals import Description, describe
+from core.queries import Queries
+from core.readers import Reader, identify
+from core.settings import Settings
+from core.text import one_line
+
+SQL = Queries("core", "explain")
+_PAGE_LINK = re.compile(r"https?://.*(?:[?&]pageId=|/pages/|/blog/\d{4}/\d\d/\d\d/)(\d+)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    origin: str
+    met: bool
+    details: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation:
+    document: Document
+    reader: Reader
+    allowed: bool
+    obstacles: list[str]
+    """What stands in the way besides the clauses."""
+    clauses: list[Finding]
+
+
+def explain(database: Database, settings: Settings, account: Account, name: str) -> list[Explanation]:
+    """One explanation for each document that has this id, link or title. For the operator only."""
+    link = _PAGE_LINK.match(name)
+    with database.snapshot() as connection:
+        found = operator_scope(connection).read(SQL["find"], name=one_line(name), page=link and link[1])
+    if not found:
+        raise RefdeskError(
+            f'No document has the id, link or title "{name}". `refdesk docs --all` lists what is stored. '
+            "Drafts, trash, archived pages and excluded or personal spaces are not synced."
+        )
+    return [_explain(database, settings, account, row) for row in found]
+
+
+def _explain(database: Database, settings: Settings, account: Account, row: Any) -> Explanation:
+    clauses = Access.from_json(row.definition).clauses
+    with database.snapshot() as connection:
+        [reader] = identify(connection, settings, [account])
+        allowed = row.stored and row.access_id in admitted(connection, settings, [reader])
+        described = describe(connection, settings, (g.principal for clause in clauses for g in clause.grants))
+        served = connection.execute(SQL["served"], {"source": row.source}).fetchall()[0].served
+        keys = [clause.document for clause in clauses if clause.document]
+        titles = dict(operator_scope(connection).read(SQL["titles"], source=row.source, keys=keys))
+
+    obstacles = []
+    if not served or row.source not in settings.sources:
+        obstacles.append(f"The source {row.source} left the settings. Put it back and run `refdesk sync`.")
+    if row.state == "failed":
+        obstacles.append(f"The document could not be indexed: {row.reason}")
+    elif not row.stored:
+        obstacles.append("The document is not indexed yet. Run `refdesk sync`.")
+    return Explanation(
+        document=Document.from_row(row),
+        reader=reader,
+        allowed=allowed,
+        obstacles=obstacles,
+        clauses=[_finding(clause, reader, described, titles) for clause in clauses],
+    )
+
+
+def _finding(
+    clause: Clause, reader: Reader, described: dict[str, Description], titles: dict[str | None, str]
+) -> Finding:
+    origin = f'{clause.origin} "{titles[clause.document]}"' if clause.document in titles else clause.origin
+    through, others = [], []
+    for grant in sorted(clause.grants, key=lambda grant: grant.principal):
+        who = described[grant.principal]
+        if grant.expires and grant.expires <= datetime.now(UTC):
+            others.append(f"admitted {who.label} until {grant.expires:%Y-%m-%d %H:%M %Z}")
+        elif grant.principal in reader.principals:
+            through.append(f"through {who.label}")
+        else:
+            others.append(f"admits {who.label}: {who.gap}" if who.gap else f"admits {who.label}")
+    return Finding(origin=origin, met=bool(through), details=through or others or [clause.problem or "admits nobody"])

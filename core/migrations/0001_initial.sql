@@ -1,0 +1,212 @@
+CREATE TABLE source (
+    name text PRIMARY KEY,
+    -- False until a listing is applied, and again once the source leaves the settings.
+    served boolean NOT NULL DEFAULT false,
+    model text,
+    produced timestamptz,
+    warnings text[] NOT NULL DEFAULT '{}'
+);
+
+-- One sync of one source.
+CREATE TABLE run (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    source text NOT NULL REFERENCES source ON DELETE CASCADE,
+    state text NOT NULL DEFAULT 'requested'
+        CHECK (state IN ('requested', 'listing', 'indexing', 'done', 'failed')),
+    reread boolean NOT NULL,
+    allow_shrink boolean NOT NULL,
+    requested_by text NOT NULL,
+    requested timestamptz NOT NULL DEFAULT now(),
+    finished timestamptz,
+    -- Each attempt at listing takes a new lease; only the latest attempt may apply its listing.
+    attempts integer NOT NULL DEFAULT 0,
+    leased_until timestamptz,
+    listed boolean NOT NULL DEFAULT false,
+    added integer NOT NULL DEFAULT 0,
+    updated integer NOT NULL DEFAULT 0,
+    removed integer NOT NULL DEFAULT 0,
+    unchanged integer NOT NULL DEFAULT 0,
+    embedded integer NOT NULL DEFAULT 0,
+    error text
+);
+CREATE UNIQUE INDEX one_waiting_run ON run (source) WHERE state = 'requested';
+CREATE UNIQUE INDEX one_listing_run ON run (source) WHERE state = 'listing';
+CREATE INDEX ON run (source, id);
+CREATE INDEX open_runs ON run (source) WHERE finished IS NULL;
+
+CREATE TABLE worker (
+    name text PRIMARY KEY,
+    role text NOT NULL,
+    seen timestamptz NOT NULL
+);
+
+-- What each issuer's export and directory files state. The three tables after it are derived from it.
+CREATE TABLE directory (
+    issuer text PRIMARY KEY,
+    statements jsonb NOT NULL,
+    warnings text[] NOT NULL DEFAULT '{}'
+);
+
+CREATE TABLE directory_entry (
+    principal text PRIMARY KEY,
+    issuer text NOT NULL REFERENCES directory ON DELETE CASCADE,
+    name text NOT NULL,
+    address text,
+    problem text
+);
+CREATE INDEX ON directory_entry (issuer);
+
+-- Whoever holds `holder` also holds `held`: a person holds a user, a user or a group holds a group.
+CREATE TABLE holding (
+    holder text NOT NULL,
+    held text NOT NULL,
+    issuer text NOT NULL REFERENCES directory ON DELETE CASCADE,
+    PRIMARY KEY (holder, held)
+);
+CREATE INDEX ON holding (issuer);
+
+CREATE TABLE flag (
+    address text NOT NULL,
+    flag text NOT NULL CHECK (flag IN ('guest', 'suspended')),
+    issuer text NOT NULL REFERENCES directory ON DELETE CASCADE,
+    PRIMARY KEY (address, flag, issuer)
+);
+
+-- An access never changes. A document whose permissions change points at another one.
+CREATE TABLE access (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    source text NOT NULL REFERENCES source ON DELETE CASCADE,
+    digest bytea NOT NULL,
+    definition jsonb NOT NULL,
+    UNIQUE (source, digest)
+);
+
+-- `clauses` counts the empty clauses too, which have no row here and so can never be met.
+CREATE TABLE access_grant (
+    principal text NOT NULL,
+    access_id integer NOT NULL REFERENCES access ON DELETE CASCADE,
+    clause integer NOT NULL,
+    clauses integer NOT NULL,
+    expires timestamptz
+);
+CREATE INDEX ON access_grant (principal) INCLUDE (access_id, clause, clauses, expires);
+CREATE INDEX ON access_grant (access_id);
+
+-- What the latest listing said about a page or file.
+CREATE TABLE item (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    source text NOT NULL REFERENCES source ON DELETE CASCADE,
+    key text NOT NULL,
+    fingerprint text NOT NULL,
+    title text NOT NULL,
+    url text,
+    modified timestamptz,
+    access_id integer NOT NULL REFERENCES access DEFERRABLE INITIALLY DEFERRED,
+    state text NOT NULL CHECK (state IN ('pending', 'stored', 'failed', 'vanished')),
+    reason text,
+    -- The run that counted this item, and under which heading, so that a failure can be taken off it.
+    run_id bigint,
+    counted_as text,
+    attempts integer NOT NULL DEFAULT 0,
+    claimed_until timestamptz NOT NULL DEFAULT '-infinity',
+    UNIQUE (source, key)
+);
+CREATE INDEX ON item (access_id);
+CREATE INDEX pending_items ON item (source, id) WHERE state = 'pending';
+
+CREATE TABLE staged (
+    item_id integer PRIMARY KEY REFERENCES item ON DELETE CASCADE,
+    body bytea NOT NULL
+);
+
+-- The text that is served for an item. Until changed text is indexed, it lags behind the item.
+CREATE TABLE document (
+    id integer PRIMARY KEY REFERENCES item ON DELETE CASCADE,
+    access_id integer NOT NULL REFERENCES access DEFERRABLE INITIALLY DEFERRED,
+    source text NOT NULL,
+    key text NOT NULL,
+    fingerprint text NOT NULL,
+    title text NOT NULL,
+    url text,
+    modified timestamptz,
+    passages integer NOT NULL,
+    terms integer NOT NULL
+);
+CREATE INDEX ON document (access_id) INCLUDE (id, passages, terms);
+
+CREATE TABLE passage (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    document_id integer NOT NULL REFERENCES document ON DELETE CASCADE,
+    position integer NOT NULL,
+    digest bytea NOT NULL,
+    section text NOT NULL,
+    text text NOT NULL,
+    UNIQUE (document_id, digest)
+);
+
+-- Terms are 64-bit hashes of word stems. `length` is the passage's number of terms.
+CREATE TABLE posting (
+    term bigint NOT NULL,
+    passage_id bigint NOT NULL,
+    document_id integer NOT NULL REFERENCES document ON DELETE CASCADE,
+    frequency smallint NOT NULL,
+    length smallint NOT NULL
+) WITH (autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_insert_scale_factor = 0.02);
+CREATE INDEX ON posting (term) INCLUDE (document_id, passage_id, frequency, length);
+CREATE INDEX ON posting (document_id);
+
+CREATE TABLE embedding (
+    passage_id bigint NOT NULL REFERENCES passage ON DELETE CASCADE,
+    document_id integer NOT NULL,
+    model text NOT NULL,
+    vector halfvec NOT NULL,
+    PRIMARY KEY (passage_id, model)
+);
+ALTER TABLE embedding ALTER vector SET STORAGE MAIN;
+CREATE INDEX ON embedding (document_id);
+
+-- The passages that lack a vector for their source's model.
+CREATE TABLE unembedded (
+    passage_id bigint PRIMARY KEY REFERENCES passage ON DELETE CASCADE,
+    source text NOT NULL,
+    claimed_until timestamptz NOT NULL DEFAULT '-infinity'
+);
+CREATE INDEX ON unembedded (source, passage_id);
+
+-- A question from chat, recorded before it is acknowledged. Its text is erased once it is answered.
+CREATE TABLE question (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    platform text NOT NULL,
+    key text NOT NULL,
+    asker text NOT NULL,
+    place jsonb NOT NULL,
+    text text,
+    asked timestamptz NOT NULL DEFAULT now(),
+    finished timestamptz,
+    attempts integer NOT NULL DEFAULT 0,
+    claimed_until timestamptz NOT NULL DEFAULT '-infinity',
+    UNIQUE (platform, key)
+);
+CREATE INDEX open_questions ON question (id) WHERE finished IS NULL;
+CREATE INDEX ON question (finished);
+
+-- The second lock. `refdesk.scope` is a bitmap of access ids that lasts for one transaction.
+-- Each policy reads it in a subquery, so that it is decoded once for a statement, not once for a row.
+CREATE FUNCTION current_scope() RETURNS bytea LANGUAGE sql STABLE
+RETURN decode(coalesce(current_setting('refdesk.scope', true), ''), 'hex');
+
+-- get_bit raises an error past the end of the bitmap.
+CREATE FUNCTION in_scope(access_id integer, scope bytea) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN access_id < 8 * length(scope) THEN get_bit(scope, access_id) = 1 ELSE false END;
+
+ALTER TABLE access ENABLE ROW LEVEL SECURITY;
+ALTER TABLE item ENABLE ROW LEVEL SECURITY;
+ALTER TABLE document ENABLE ROW LEVEL SECURITY;
+ALTER TABLE passage ENABLE ROW LEVEL SECURITY;
+CREATE POLICY scoped ON access FOR SELECT USING (in_scope(id, (SELECT current_scope())));
+CREATE POLICY scoped ON item FOR SELECT USING (in_scope(access_id, (SELECT current_scope())));
+CREATE POLICY scoped ON document FOR SELECT USING (in_scope(access_id, (SELECT current_scope())));
+CREATE POLICY scoped ON passage FOR SELECT
+    USING (EXISTS (SELECT FROM document WHERE document.id = passage.document_id));
+
+GRANT SELECT ON access, item, document, passage, posting, embedding TO refdesk_reader;

@@ -1,0 +1,38 @@
+"""Asking for a sync, and learning how it went. The workers in `ingest` do the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from core.database import Database
+from core.queries import Queries
+
+SQL = Queries("core", "runs")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    source: str
+    state: str
+    listed: bool
+    finished: datetime | None
+    error: str | None
+    added: int
+    updated: int
+    removed: int
+    unchanged: int
+    embedded: int
+    items_left: int
+    passages_left: int
+
+
+def request_runs(
+    database: Database, sources: Sequence[str], *, by: str, reread: bool = False, allow_shrink: bool = False
+) -> list[int]:
+    """One run for each source. A request joins one that has not started yet."""
+    rows = database.run(SQL["request"], sources=list(sources), by=by, reread=reread, allow_shrink=allow_shrink)
+    return [row.id for row in rows]
+
+
+def read_runs(database: Database, ids: Sequence[int]) -> list[Run]:
+    return [Run(**row._asdict()) for row in database.run(SQL["read"], ids=list(ids))]

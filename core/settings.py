@@ -1,0 +1,186 @@
+"""The settings file. `docs/settings.md` describes each key."""
+
+import difflib
+import re
+import tomllib
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+
+from core import access
+from core.errors import UsageError
+from core.text import decode
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+def _path(value: Any, info: ValidationInfo) -> Path:
+    if not isinstance(value, str) or not value.strip() or not value.isprintable():
+        raise ValueError("must be a path in quotes, with / between folders")
+    assert info.context is not None
+    return Path(info.context["folder"], Path(value).expanduser())
+
+
+def _address(value: str) -> str:
+    if not access.is_address(address := access.fold(value)):
+        raise ValueError(f'"{value}" is not an email address')
+    return address
+
+
+def _domain(value: str) -> str:
+    domain = access.fold(value).removeprefix("@")
+    if not access.is_address(f"someone@{domain}") or re.search(r"[/*]", domain):
+        raise ValueError(f'"{value}" is not a domain such as "acme.example"')
+    return domain
+
+
+def _reader(value: str) -> str:
+    reader = access.fold(value)
+    if reader != access.EVERYONE and not access.is_address(reader) and not re.match(r"group:.*\S", reader):
+        raise ValueError(f'"{value}" is not "everyone", an email address or "group:NAME"')
+    return reader
+
+
+def _url(value: str) -> str:
+    if not re.fullmatch(r"https?://[^\s<>|@?#/]+(/[^<>|?#]*)?", value.strip(), re.IGNORECASE):
+        raise ValueError('must be an address such as "https://acme.atlassian.net/wiki"')
+    return value.strip().rstrip("/").replace(" ", "%20")
+
+
+def _interval(value: Any) -> timedelta:
+    if not (match := re.fullmatch(r"\s*([1-9]\d{0,5})\s*([smhd])\s*", str(value).lower())):
+        raise ValueError(f'"{value}" is not an interval such as "30m", "1h" or "1d"')
+    return timedelta(seconds=int(match[1]) * _SECONDS[match[2]])
+
+
+def _source_name(value: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,62}", value):
+        raise ValueError("a source's name may hold only letters, digits, - and _")
+    return value
+
+
+Address = Annotated[str, AfterValidator(_address)]
+SettingsPath = Annotated[Path, BeforeValidator(_path)]
+OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Names = Annotated[tuple[Annotated[str, AfterValidator(access.fold)], ...], OneOrMany]
+Paths = Annotated[tuple[SettingsPath, ...], OneOrMany]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            raise ValueError("must be a table")
+        for key in sorted(table.keys() - cls.model_fields.keys()):
+            known = sorted(cls.model_fields)
+            if nearest := difflib.get_close_matches(key.lower(), known, n=1):
+                raise ValueError(f'unknown key "{key}". Did you mean "{nearest[0]}"?')
+            raise ValueError(f'unknown key "{key}". The keys here are {", ".join(known)}')
+        return table
+
+
+class Organization(_Table):
+    domains: Annotated[tuple[Annotated[str, AfterValidator(_domain)], ...], OneOrMany, Field(min_length=1)]
+    admins: Annotated[tuple[Address, ...], OneOrMany] = ()
+    employees: Annotated[str, Field(pattern=r"\S")] | None = None
+    channel_answers: Literal["audience", "org_wide", "private"] = "audience"
+    directory: Paths = ()
+
+
+class SourceSettings(_Table):
+    kind: Literal["confluence", "folder"]
+    path: SettingsPath
+    url: Annotated[str, AfterValidator(_url)] | None = None
+    everyone: Names = ()
+    directory: Paths = ()
+    include: Names = ()
+    exclude: Names = ()
+    every: Annotated[timedelta, BeforeValidator(_interval)] | None = None
+    readers: Annotated[tuple[Annotated[str, AfterValidator(_reader)], ...], OneOrMany] = ()
+
+    @model_validator(mode="after")
+    def _refuse_readers_beside_permissions(self) -> Self:
+        if self.kind != "folder" and "readers" in self.model_fields_set:
+            raise ValueError('"readers" is only for folders. This export carries its own permissions')
+        return self
+
+
+class ModelSettings(_Table):
+    embedder: Annotated[str, Field(min_length=1)] = "ibm-granite/granite-embedding-small-english-r2"
+    reranker: Annotated[str, Field(min_length=1)] = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    threshold: Annotated[float, Field(allow_inf_nan=False)] = -2.0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _resolve_folders(cls, table: Any, info: ValidationInfo) -> Any:
+        """A model that starts like a path is a folder, not a name on the model hub."""
+        if not isinstance(table, dict):
+            return table
+        return {
+            key: str(_path(value, info)) if isinstance(value, str) and value[:1] in (".", "~") else value
+            for key, value in table.items()
+        }
+
+
+class SlackSettings(_Table):
+    host: str = "127.0.0.1"
+    port: Annotated[int, Field(ge=1, le=65535)] = 3000
+
+
+class Settings(_Table):
+    organization: Organization
+    sources: dict[Annotated[str, AfterValidator(_source_name)], SourceSettings] = {}
+    models: ModelSettings = ModelSettings()
+    slack: SlackSettings = SlackSettings()
+
+    def select(self, names: list[str]) -> list[str]:
+        """The sources with these names, or all of them when no name is given."""
+        for name in names:
+            if name not in self.sources:
+                known = ", ".join(self.sources) or "none"
+                raise UsageError(f'There is no source called "{name}". The sources are: {known}.')
+        return list(dict.fromkeys(names or self.sources))
+
+
+def load_settings(file: Path) -> Settings:
+    try:
+        table = tomllib.loads(decode(file.read_bytes()))
+        return Settings.model_validate(table, context={"folder": file.absolute().parent})
+    except FileNotFoundError:
+        raise UsageError(
+            f"There is no settings file at {file}. Write one as the README shows, name another with "
+            "--config, or try `refdesk demo`."
+        ) from None
+    except OSError as error:
+        raise UsageError(f"{file} cannot be read: {error.strerror}.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(
+            f"{file} is not valid TOML: {error}. Text needs straight quotes, and paths need / not \\."
+        ) from None
+    except ValidationError as error:
+        raise UsageError(f"{file}: {describe(error)}") from None
+
+
+def describe(error: ValidationError) -> str:
+    """The first thing that is wrong, with the key where it is."""
+    problem = error.errors()[0]
+    key = ".".join(part for part in problem["loc"] if isinstance(part, str) and part != "[key]")
+    message = "is missing" if problem["type"] == "missing" else problem["msg"].removeprefix("Value error, ")
+    if problem["type"] in ("string_pattern_mismatch", "string_too_short", "too_short"):
+        message = "is empty"
+    message = re.sub(r"^(Input|Tuple|String) ", "", message).replace("tuple", "list")
+    return f"{key}{': ' if key else ''}{message}{'' if message.endswith('?') else '.'}"

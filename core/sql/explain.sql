@@ -1,0 +1,22 @@
+-- name: find
+-- Items by id, SOURCE:ID, link or title, with the access that governs their stored text.
+SELECT item.source, item.key, coalesce(document.title, item.title) AS title, item.url, item.modified,
+       item.state, item.reason, document.id IS NOT NULL AS stored, access.id AS access_id, access.definition
+FROM item
+LEFT JOIN document USING (id)
+JOIN access ON access.id = coalesce(document.access_id, item.access_id)
+WHERE access.id = ANY(%(accesses)s::integer[])
+  AND (%(name)s IN (item.key, item.source || ':' || item.key, item.url)
+       OR item.key = %(page)s
+       OR lower(coalesce(document.title, item.title)) = lower(%(name)s))
+ORDER BY item.source, item.key;
+
+-- name: titles
+SELECT key, title FROM item
+WHERE source = %(source)s AND key = ANY(%(keys)s) AND access_id = ANY(%(accesses)s::integer[]);
+
+-- name: entries
+SELECT principal, name, address, problem FROM directory_entry WHERE principal = ANY(%(principals)s::text[]);
+
+-- name: served
+SELECT served FROM source WHERE name = %(source)s;

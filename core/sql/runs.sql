@@ -1,0 +1,17 @@
+-- name: request
+WITH named AS (
+    INSERT INTO source (name) SELECT unnest(%(sources)s::text[]) ORDER BY 1 ON CONFLICT DO NOTHING
+)
+INSERT INTO run (source, requested_by, reread, allow_shrink)
+SELECT unnest(%(sources)s::text[]), %(by)s, %(reread)s, %(allow_shrink)s ORDER BY 1
+ON CONFLICT (source) WHERE state = 'requested' DO UPDATE
+SET reread = run.reread OR excluded.reread, allow_shrink = run.allow_shrink OR excluded.allow_shrink
+RETURNING id;
+
+-- name: read
+SELECT source, state, listed, finished, error, added, updated, removed, unchanged, embedded,
+       (SELECT count(*) FROM item WHERE item.source = run.source AND item.state = 'pending') AS items_left,
+       (SELECT count(*) FROM unembedded WHERE unembedded.source = run.source) AS passages_left
+FROM run
+WHERE id = ANY(%(ids)s::bigint[])
+ORDER BY source;

@@ -1,0 +1,1 @@
+"""Reading sources into the index: listing, extraction, chunking, embedding and their Celery tasks."""

@@ -1,0 +1,43 @@
+"""Step 4 of a sync: embed the passages that lack a vector for their source's model."""
+
+import logging
+from datetime import timedelta
+
+import psycopg
+from pgvector import HalfVector
+
+from core import models
+from core.database import Database
+from core.errors import RefdeskError, trace_of
+from core.queries import Queries
+from ingest.writes import writing
+
+SQL = Queries("ingest", "embedding")
+_BATCH = 24
+_CLAIM = timedelta(seconds=60)
+log = logging.getLogger(__name__)
+
+
+def embed_some(database: Database, name: str) -> None:
+    """One batch. If the model fails, so does the run, and its passages wait for the next one."""
+    try:
+        for (model,) in database.run(SQL["model"], source=name):
+            _embed_batch(database, name, model)
+    except psycopg.OperationalError:
+        raise
+    except Exception as error:
+        if not isinstance(error, RefdeskError):
+            log.error("Embedding for %s failed: %s", name, trace_of(error))
+        cause = error if isinstance(error, RefdeskError) else f"The embedding model failed ({type(error).__name__})."
+        database.run(SQL["fail"], source=name, error=f"{cause} The text is stored; sync again to embed it.")
+
+
+def _embed_batch(database: Database, name: str, model: str) -> None:
+    # A download can outlast a claim.
+    models.preload(model)
+    if not (rows := database.run(SQL["claim"], source=name, limit=_BATCH, claim=_CLAIM)):
+        return
+    vectors = models.embed_passages(model, [models.with_context(r.title, r.section, r.text) for r in rows])
+    made = {"ids": [row.id for row in rows], "vectors": [HalfVector(vector).to_text() for vector in vectors]}
+    with writing(database, name) as connection:
+        connection.execute(SQL["store"], made | {"source": name, "model": model})

@@ -1,0 +1,1 @@
+"""One module for each text format. All of them yield the blocks of `ingest.blocks`."""

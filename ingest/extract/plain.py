@@ -1,0 +1,17 @@
+"""Plain text to blocks."""
+
+import re
+
+from core.text import decode
+from ingest.blocks import Block, Paragraph
+
+# A long line that runs on into anything but a list item was wrapped by an editor.
+_WRAPPED = re.compile(r"(?<=.{50})[ \t]*\n(?![ \t]*([-*•]|\d+[.)])\s)[ \t]*")
+
+
+def extract_plain(data: bytes) -> tuple[str | None, list[Block]]:
+    return None, paragraphs_of(decode(data))
+
+
+def paragraphs_of(text: str) -> list[Block]:
+    return [Paragraph(_WRAPPED.sub(" ", part.strip())) for part in re.split(r"\n\s*\n", text) if part.strip()]

@@ -1,0 +1,120 @@
+"""Step 3 of a sync: extract and chunk pending items, and swap each document in one transaction."""
+
+import hashlib
+import logging
+import time
+from collections import Counter
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+
+from core.access import Access
+from core.database import Connection, Database, copy_rows
+from core.errors import trace_of
+from core.heartbeat import heartbeat
+from core.models import with_context
+from core.queries import Queries
+from core.terms import terms
+from core.text import one_line
+from ingest.chunk import Chunk, chunk
+from ingest.source import MAX_TITLE, Source, Unreadable
+from ingest.writes import store_accesses, writing
+
+SQL = Queries("ingest", "indexing")
+_CLAIM = timedelta(seconds=30)
+_TASK_SECONDS = 1
+_MAX_ATTEMPTS = 3
+_FAILED = Access.nobody("the latest sync", "the document's new text could not be indexed, so its old text is hidden")
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    id: int
+    source: str
+    key: str
+    fingerprint: str
+    title: str
+    attempts: int
+    staged: bytes | None
+
+
+@dataclass(frozen=True)
+class Prepared:
+    title: str
+    passages: dict[bytes, tuple[Chunk, Counter[int]]]
+    """By the digest of the text that is embedded, each with its terms."""
+
+
+def index_some(database: Database, name: str, source: Source) -> None:
+    """Work for about a second, so that other sources get their turn."""
+    deadline = time.monotonic() + _TASK_SECONDS
+    while time.monotonic() < deadline and (claim := claim_item(database, name)):
+        renew = partial(database.run, SQL["renew"], claim=_CLAIM, id=claim.id, attempts=claim.attempts)
+        with heartbeat(renew, _CLAIM.seconds / 6):
+            store(database, claim, prepare(source, claim))
+
+
+def claim_item(database: Database, name: str) -> Claim | None:
+    rows = database.run(SQL["claim"], source=name, claim=_CLAIM)
+    return Claim(**rows[0]._asdict()) if rows else None
+
+
+def prepare(source: Source, claim: Claim) -> Prepared | Unreadable:
+    if claim.attempts > _MAX_ATTEMPTS:
+        return Unreadable(f"A worker stopped {_MAX_ATTEMPTS} times while reading this item.")
+    try:
+        content = source.read(claim.key, claim.staged)
+        if isinstance(content, Unreadable):
+            return content
+        if content.fingerprint != claim.fingerprint:
+            return Unreadable("The item changed during the sync. Sync again.")
+        title = one_line(content.title or "")[:MAX_TITLE] or claim.title
+        texts = {with_context(title, piece.section, piece.text): piece for piece in chunk(title, content.blocks)}
+    except RecursionError:
+        return Unreadable("The markup is nested too deeply to read.")
+    except Exception as error:
+        log.error("Reading item %s of %s failed: %s", claim.id, claim.source, trace_of(error))
+        return Unreadable(f"Refdesk could not extract the text ({type(error).__name__}).")
+    return Prepared(
+        title,
+        {hashlib.sha256(t.encode()).digest()[:16]: (piece, Counter(terms(t))) for t, piece in texts.items()},
+    )
+
+
+def store(database: Database, claim: Claim, outcome: Prepared | Unreadable) -> None:
+    """Does nothing if the item is no longer what was claimed, so a late task overwrites nothing newer."""
+    reason = outcome.reason if isinstance(outcome, Unreadable) else None
+    settled = {"id": claim.id, "fingerprint": claim.fingerprint, "state": "failed" if reason else "stored"}
+    with writing(database, claim.source) as connection:
+        if not connection.execute(SQL["settle"], settled | {"reason": reason}).fetchall():
+            return
+        if isinstance(outcome, Prepared):
+            _swap(connection, claim, outcome)
+        else:
+            nobody = store_accesses(connection, claim.source, [_FAILED])[_FAILED]
+            connection.execute(SQL["hide"], {"id": claim.id, "access_id": nobody})
+
+
+def _swap(connection: Connection, claim: Claim, prepared: Prepared) -> None:
+    counted = {digest: counts for digest, (_, counts) in prepared.passages.items()}
+    lengths = {digest: counts.total() for digest, counts in counted.items()}
+    document = {
+        "id": claim.id,
+        "source": claim.source,
+        "title": prepared.title,
+        "passages": len(counted),
+        "terms": sum(lengths.values()),
+        "digests": list(counted),
+        "sections": [piece.section for piece, _ in prepared.passages.values()],
+        "texts": [piece.text for piece, _ in prepared.passages.values()],
+    }
+    connection.execute(SQL["put_document"], document)
+    connection.execute(SQL["drop_passages"], document)
+    added = connection.execute(SQL["put_passages"], document).fetchall()
+    postings = (
+        (term, id, claim.id, frequency, lengths[digest])
+        for id, digest in added
+        for term, frequency in counted[digest].items()
+    )
+    copy_rows(connection, SQL["copy_postings"], postings)

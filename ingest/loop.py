@@ -1,0 +1,61 @@
+"""The loop that turns schedules, requests and pending work into tasks. Any number may run at once."""
+
+import random
+from typing import Any
+
+import redis
+from celery import Celery
+from kombu.exceptions import OperationalError
+
+from core.database import Database
+from core.errors import RefdeskError, first_line
+from core.queries import Queries
+from core.runs import request_runs
+from core.settings import Settings
+from ingest.tasks import ROLE_OF_STEP, ROLES, Role, live_workers, queue_of
+
+SQL = Queries("ingest", "loop")
+TICK_SECONDS = 0.2
+_ANALYZE_AFTER = 50
+
+
+def request_due_runs(database: Database, settings: Settings) -> None:
+    every = {name: source.every for name, source in settings.sources.items() if source.every}
+    if due := database.run(SQL["due"], sources=list(every), intervals=list(every.values())):
+        request_runs(database, [row.name for row in due], by="schedule")
+
+
+def ready_work(database: Database, settings: Settings) -> list[tuple[str, str]]:
+    """Close the runs that are done, and give each source's next step."""
+    if finished := database.run(SQL["finish"]):
+        database.run(SQL["forget_runs"])
+        if sum(row.changes for row in finished) >= _ANALYZE_AFTER:
+            database.run(SQL["analyze"])
+    return [(step, name) for name, step in database.run(SQL["work"]) if name in settings.sources]
+
+
+def dispatch(app: Celery, database: Database, settings: Settings) -> set[Role]:
+    """Send the next tasks, and return the roles that have work but no worker.
+
+    Queues are kept just long enough to feed their workers, so a lost message is replaced on the next tick.
+    """
+    if not (work := ready_work(database, settings)):
+        return set()
+    random.shuffle(work)
+    workers = live_workers(database)
+    try:
+        with app.connection_for_write() as connection:
+            connection.ensure_connection(max_retries=0)
+            channel: Any = connection.default_channel
+            for role in ROLES:
+                steps = [(step, name) for step, name in work if ROLE_OF_STEP[step] == role]
+                queue = queue_of(database, role)
+                room = 1 + workers.get(role, 0) - channel.queue_declare(queue).message_count
+                for task in (steps * room if role == "indexing" else steps)[: max(room, 0)]:
+                    app.send_task("refdesk.step", task, queue=queue, connection=connection)
+    except (OperationalError, redis.RedisError) as error:
+        raise RefdeskError(
+            f"Redis cannot be reached: {first_line(error).rstrip('.')}. "
+            "Check that it is running, and REFDESK_REDIS_URL if you set it."
+        ) from None
+    return {ROLE_OF_STEP[step] for step, _ in work if ROLE_OF_STEP[step] not in workers}

@@ -1,0 +1,55 @@
+"""What every source does: list its items cheaply, and read one."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Protocol
+
+from core.access import Access
+from core.directory import Directory
+from ingest.blocks import Block
+
+MAX_BYTES = 10_000_000
+MAX_TITLE = 300
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Item:
+    key: str
+    fingerprint: str
+    """Changes whenever the title or the text does."""
+    title: str
+    url: str | None
+    modified: datetime | None
+    access: Access
+    stage: Callable[[], bytes] | None = None
+    """For bodies inside one big file: what `read` will need. Called, while the listing is open, if it changed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listing:
+    items: list[Item]
+    directory: Directory = field(default_factory=Directory)
+    produced: datetime | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Content:
+    fingerprint: str
+    blocks: list[Block]
+    title: str | None = None
+    """Set when only the content tells the title."""
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    reason: str
+
+
+class Source(Protocol):
+    def list(self) -> AbstractContextManager[Listing]:
+        """Every item, or a `RefdeskError`. A listing is never partial."""
+
+    def read(self, key: str, staged: bytes | None) -> Content | Unreadable: ...

@@ -1,0 +1,94 @@
+"""Confluence's rule: a reader needs the space, the page's own restriction and that of every ancestor."""
+
+from collections.abc import Iterable
+
+from core import access
+from core.access import Access, Clause, Grant
+from core.directory import Directory, Membership, User
+from ingest.sources.confluence.site import Account, Page, Site, Subject
+
+_APP = "@connect.atlassian.com"
+
+
+class Permissions:
+    def __init__(self, source: str, site: Site) -> None:
+        self._source = source
+        self._site = site
+        self._apps = {account.key for account in site.accounts.values() if account.shown.endswith(_APP)}
+        self._inherited: dict[str, tuple[Clause, ...]] = {}
+        self._accesses: dict[tuple[str, tuple[Clause, ...]], Access] = {}
+
+    def access_of(self, page: Page) -> Access:
+        key = (page.space or "", self._restrictions(page))
+        if key not in self._accesses:
+            space = self._site.spaces[key[0]]
+            problem = "the export names nobody who may view it. Export the space with its permissions"
+            self._accesses[key] = Access((self._clause(f"space {space.key}", space.viewers, problem), *key[1]))
+        return self._accesses[key]
+
+    def _restrictions(self, page: Page) -> tuple[Clause, ...]:
+        """The clauses from the top of the tree down to this page."""
+        chain: dict[str, Page] = {}
+        clauses: tuple[Clause, ...] = ()
+        id: str | None = page.id
+        while id is not None:
+            if id in self._inherited:
+                clauses = self._inherited[id]
+                break
+            if id in chain or id not in self._site.pages:
+                problem = "is its own ancestor" if id in chain else "is missing from the export"
+                problem += ", so its restrictions are unknown. Make a full export as a space administrator"
+                clauses = (Clause(origin=f"ancestor page {id}", problem=problem),)
+                break
+            chain[id] = self._site.pages[id]
+            id = chain[id].parent
+        for ancestor in reversed(chain.values()):
+            problem = "the export names nobody whom it admits. Check the page's restrictions and export again"
+            origin = f"view restriction on page {ancestor.id}"
+            clauses += tuple(self._clause(origin, s, problem, ancestor.id) for s in ancestor.restrictions)
+            self._inherited[ancestor.id] = clauses
+        return clauses
+
+    def _clause(self, origin: str, subjects: Iterable[Subject], problem: str, page: str | None = None) -> Clause:
+        grants = frozenset(Grant(self._principal(s)) for s in subjects if s.user not in self._apps)
+        return Clause(origin=origin, grants=grants, document=page, problem=None if grants else problem)
+
+    def _principal(self, subject: Subject) -> str:
+        if subject.user is not None:
+            return access.user(self._source, subject.user)
+        if subject.group is not None:
+            return access.group(self._source, subject.group)
+        return access.EVERYONE
+
+
+def merge_accounts(sites: list[Site]) -> list[Account]:
+    """Each account as the newest export knows it, filled in from older ones. `sites` is newest first."""
+    accounts: dict[str, Account] = {}
+    for site in sites:
+        for key, older in site.accounts.items():
+            account = accounts.setdefault(key, older)
+            account.address = account.address or older.address
+            account.display_name = account.display_name or older.display_name
+            account.active = older.active if account.active is None else account.active
+    return [account for account in accounts.values() if not account.shown.endswith(_APP)]
+
+
+def directory_of(sites: list[Site], accounts: list[Account]) -> Directory:
+    """Groups come from the newest export that has any, so that an older one brings no member back."""
+    groups = next((site.groups for site in sites if site.groups), {})
+    return Directory(
+        users=tuple(
+            User(
+                ids=tuple(dict.fromkeys((account.shown, account.key, *sorted(account.names)))),
+                address=account.address,
+                active=account.active is not False,
+            )
+            for account in accounts
+        ),
+        groups=tuple(groups),
+        memberships=tuple(
+            Membership(group=group, member=member.user or member.group or "", kind="user" if member.user else "group")
+            for group, members in groups.items()
+            for member in sorted(members, key=repr)
+        ),
+    )

@@ -1,0 +1,89 @@
+"""What a Confluence export says, whatever its format."""
+
+import hashlib
+import os
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import IO
+
+from ingest.extract.storage_format import mentioned_users
+
+
+@dataclass(frozen=True, slots=True)
+class Body:
+    """Where a body lies in the spool, so that an export of any size needs little memory."""
+
+    offset: int
+    size: int
+    digest: str
+    format: str
+    mentions: tuple[str, ...]
+
+
+class Spool:
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def add(self, text: str, format: str) -> Body:
+        data = text.encode()
+        offset = self._file.seek(0, os.SEEK_END)
+        self._file.write(data)
+        digest = hashlib.sha256(data).hexdigest()[:32]
+        return Body(offset, len(data), digest, format, tuple(mentioned_users(text)))
+
+    def text(self, body: Body) -> str:
+        self._file.seek(body.offset)
+        return self._file.read(body.size).decode()
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """Whom a permission names: a group, a user, or with neither, everyone who can reach the site."""
+
+    group: str | None = None
+    user: str | None = None
+
+
+@dataclass(kw_only=True, slots=True)
+class Space:
+    key: str
+    archived: bool
+    viewers: set[Subject] = field(default_factory=set)
+
+
+@dataclass(kw_only=True, slots=True)
+class Page:
+    """A page, blog post or folder. Those that are not live are kept for the restrictions that they pass down."""
+
+    id: str
+    title: str
+    space: str | None
+    parent: str | None
+    modified: datetime | None
+    live: bool
+    body: Body | None = None
+    comments: list[Body] = field(default_factory=list)
+    restrictions: list[set[Subject]] = field(default_factory=list)
+
+
+@dataclass(kw_only=True, slots=True)
+class Account:
+    key: str
+    names: set[str]
+    """User names and the Atlassian account id."""
+    shown: str
+    address: str | None = None
+    active: bool | None = None
+    display_name: str | None = None
+
+
+@dataclass(kw_only=True)
+class Site:
+    file: str
+    produced: datetime
+    whole: bool
+    """A site export, not a space export."""
+    spaces: dict[str, Space] = field(default_factory=dict)
+    pages: dict[str, Page] = field(default_factory=dict)
+    accounts: dict[str, Account] = field(default_factory=dict)
+    groups: dict[str, set[Subject]] = field(default_factory=dict)

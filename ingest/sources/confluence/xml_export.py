@@ -1,0 +1,229 @@
+"""Joining the objects of an XML export into a `Site`.
+
+Objects come in no order, and an edition may link two of them from either end only, so links
+are gathered in both directions and joined once the file has been read.
+"""
+
+from collections import defaultdict
+from datetime import UTC, datetime, tzinfo
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from core.access import fold, is_address
+from core.errors import RefdeskError
+from ingest.sources.confluence.archive import open_export
+from ingest.sources.confluence.entities import ROOT, Entity, stream
+from ingest.sources.confluence.site import Account, Body, Page, Site, Space, Spool, Subject
+
+_DIRECTORY = ("ConfluenceUserImpl", "InternalUser", "InternalGroup", "HibernateMembership")
+_KINDS = {
+    *("Space", "SpacePermission", "Page", "BlogPost", "Comment", "BodyContent"),
+    *("ContentPermissionSet", "ContentPermission", *_DIRECTORY),
+}
+# Site exports also hold password hashes, which must not be kept even in memory.
+_DIRECTORY_FIELDS = {
+    *("name", "email", "emailAddress", "displayName", "active", "atlassianAccountId"),
+    *("parentGroup", "userMember", "groupMember"),
+}
+_BODY_FORMATS = {"2": "storage", "0": "wiki"}
+
+
+def read_xml_export(path: Path, spool: Spool) -> Site:
+    with open_export(path) as archive:
+        site = Site(file=str(path), produced=archive.saved, whole=archive.descriptor.get("exportType") == "all")
+        objects = _Objects(site, spool, _zone(archive.descriptor.get("timezoneId", "UTC")))
+        for entity in stream(path, archive.entities, _KINDS):
+            objects.add(entity)
+    if not site.spaces:
+        raise RefdeskError(f"{path} holds no space. Export the space or site from Confluence again.")
+    objects.join()
+    return site
+
+
+class _Objects:
+    def __init__(self, site: Site, spool: Spool, zone: tzinfo) -> None:
+        self._site = site
+        self._spool = spool
+        self._zone = zone
+        self._bodies: dict[str, Body] = {}
+        self._body_of: dict[str, str] = {}
+        self._comments: dict[str, str | None] = {}
+        self._page_of_comment: dict[str, str] = {}
+        self._parents: dict[str, str] = {}
+        self._viewers: dict[str, Subject] = {}
+        self._space_of_viewer: dict[str, str] = {}
+        self._set_types: dict[str, str] = {}
+        self._pages_of_set: dict[str, set[str]] = defaultdict(set)
+        self._entries: dict[str, Subject] = {}
+        self._entries_of_set: dict[str, set[str]] = defaultdict(set)
+        self._directory: dict[str, dict[str, dict[str, str]]] = {kind: {} for kind in _DIRECTORY}
+
+    def add(self, entity: Entity) -> None:
+        id, values = entity.id, entity.values
+        match entity.kind:
+            case "Space":
+                archived = values.get("spaceStatus", "CURRENT").upper() != "CURRENT"
+                self._site.spaces[id] = Space(key=values.get("key", id), archived=archived)
+                for permission in entity.collections.get("permissions", ()):
+                    self._space_of_viewer.setdefault(permission, id)
+            case "SpacePermission" if values.get("type") == "VIEWSPACE":
+                self._add_viewer(entity)
+            case "Page" | "BlogPost":
+                self._add_page(entity)
+            case "Comment" if _is_live(values):
+                self._comments[id] = values.get("containerContent") or values.get("owner") or values.get("page")
+                self._link_bodies(entity)
+            case "BodyContent" if format := _BODY_FORMATS.get(values.get("bodyType", "0")):
+                self._bodies[id] = self._spool.add(values.get("body", ""), format)
+                if "content" in values:
+                    self._body_of[values["content"]] = id
+            case "ContentPermissionSet":
+                self._set_types[id] = values.get("type", "").lower()
+                self._entries_of_set[id].update(entity.collections.get("contentPermissions", ()))
+                self._pages_of_set[id].update(filter(None, [values.get("owningContent")]))
+            case "ContentPermission":
+                if values.get("type", "").lower() == "view" and (subject := _subject(values)):
+                    self._entries[id] = subject
+                if values.get("type", "").lower() != "edit":
+                    self._entries_of_set[values.get("owningSet", "")].add(id)
+            case kind if kind in _DIRECTORY:
+                kept = {name: value for name, value in values.items() if name in _DIRECTORY_FIELDS}
+                self._directory[kind][id] = kept
+            case kind if kind == ROOT:
+                self._site.produced = self._time(values["datetime"]) or self._site.produced
+
+    def _add_viewer(self, entity: Entity) -> None:
+        values = entity.values
+        if "space" in values:
+            self._space_of_viewer[entity.id] = values["space"]
+        subject, audience = _subject(values), values.get("allUsersSubject")
+        if values.get("active", "true").lower() != "true":
+            return
+        if subject:
+            self._viewers[entity.id] = subject
+        elif audience in ("anonymous-users", "authenticated-users") or _is_anonymous(values):
+            self._viewers[entity.id] = Subject()
+
+    def _add_page(self, entity: Entity) -> None:
+        values = entity.values
+        if _is_version(values):
+            return
+        self._site.pages[entity.id] = Page(
+            id=entity.id,
+            title=values.get("title", ""),
+            space=values.get("space"),
+            parent=values.get("parent"),
+            modified=self._time(values.get("lastModificationDate") or values.get("creationDate", "")),
+            live=_is_live(values) and values.get("isFolder") != "true",
+        )
+        self._link_bodies(entity)
+        for child in (*entity.collections.get("children", ()), *entity.collections.get("childrens", ())):
+            self._parents[child] = entity.id
+        for comment in entity.collections.get("comments", ()):
+            self._page_of_comment[comment] = entity.id
+        for permission_set in entity.collections.get("contentPermissionSets", ()):
+            self._pages_of_set[permission_set].add(entity.id)
+
+    def _link_bodies(self, entity: Entity) -> None:
+        for body in entity.collections.get("bodyContents", ()):
+            self._body_of.setdefault(entity.id, body)
+
+    def join(self) -> None:
+        pages, spaces = self._site.pages, self._site.spaces
+        for permission, subject in self._viewers.items():
+            if space := spaces.get(self._space_of_viewer.get(permission, "")):
+                space.viewers.add(subject)
+        for page in pages.values():
+            page.parent = page.parent or self._parents.get(page.id)
+            page.body = self._body(page.id)
+        for comment in sorted(self._comments, key=lambda id: (len(id), id)):
+            container = pages.get(self._comments[comment] or self._page_of_comment.get(comment, ""))
+            if container and (body := self._body(comment)):
+                container.comments.append(body)
+        self._join_restrictions()
+        self._join_directory()
+
+    def _join_restrictions(self) -> None:
+        for id in sorted({*self._pages_of_set, *self._entries_of_set}):
+            if self._set_types.get(id) == "edit":
+                continue
+            if not self._pages_of_set[id]:
+                raise RefdeskError(
+                    f"{self._site.file} holds a view restriction that names no page, so any page could be "
+                    "restricted. Export it from Confluence again."
+                )
+            # A set that is missing, or of an unknown type, restricts its page to nobody.
+            entries = self._entries_of_set[id] if self._set_types.get(id) == "view" else ()
+            for page in self._pages_of_set[id] & self._site.pages.keys():
+                self._site.pages[page].restrictions.append({self._entries[e] for e in entries if e in self._entries})
+
+    def _join_directory(self) -> None:
+        keyed, users, groups, memberships = (self._directory[kind] for kind in _DIRECTORY)
+        accounts = self._site.accounts
+        for key, values in keyed.items():
+            name = fold(values.get("name", key))
+            # Cloud has no email property, but often has the address as the name.
+            address = values.get("email") or (name if "atlassianAccountId" in values else "")
+            names = {name, fold(values.get("atlassianAccountId", name))}
+            accounts[fold(key)] = Account(key=fold(key), names=names, shown=name, address=_address(address))
+        by_name = {account.shown: account for account in accounts.values()}
+        for id, values in users.items():
+            name = fold(values.get("name", ""))
+            # The same name in two user directories is two accounts, which then dispute it.
+            account = by_name.pop(name, None) or Account(key=f"{name}#{id}", names={name}, shown=name)
+            account.address = _address(values.get("emailAddress", "")) or account.address
+            account.active = values.get("active", "true").lower() == "true"
+            account.display_name = values.get("displayName")
+            accounts[account.key] = account
+
+        self._site.groups = {fold(values.get("name", "")): set() for values in groups.values()}
+        for values in memberships.values():
+            group = groups.get(values.get("parentGroup", ""))
+            user, nested = users.get(values.get("userMember", "")), groups.get(values.get("groupMember", ""))
+            if group and group.get("active", "true").lower() == "true" and (member := user or nested):
+                name = fold(member.get("name", ""))
+                self._site.groups[fold(group.get("name", ""))].add(Subject(user=name) if user else Subject(group=name))
+
+    def _body(self, owner: str) -> Body | None:
+        return self._bodies.get(self._body_of.get(owner, ""))
+
+    def _time(self, text: str) -> datetime | None:
+        try:
+            time = datetime.fromisoformat(text)
+        except ValueError:
+            return None
+        return time if time.tzinfo else time.replace(tzinfo=self._zone)
+
+
+def _is_version(values: dict[str, str]) -> bool:
+    """Old versions also say that they are current."""
+    return "originalVersion" in values or values.get("originalVersionId", "0") != "0"
+
+
+def _is_live(values: dict[str, str]) -> bool:
+    return not _is_version(values) and values.get("contentStatus", "current") == "current"
+
+
+def _subject(values: dict[str, str]) -> Subject | None:
+    if user := values.get("userSubject") or values.get("userName"):
+        return Subject(user=fold(user))
+    if group := values.get("group") or values.get("groupName"):
+        return Subject(group=fold(group))
+    return None
+
+
+def _is_anonymous(values: dict[str, str]) -> bool:
+    """A row that names nobody is Confluence's anonymous grant, unless it names someone in a way unknown here."""
+    bookkeeping = ("type", "space", "active", "creat", "lastModif", "hibernateVersion")
+    return all(name.startswith(bookkeeping) for name in values)
+
+
+def _address(text: str) -> str | None:
+    return fold(text) if is_address(fold(text)) else None
+
+
+def _zone(name: str) -> tzinfo:
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        return UTC

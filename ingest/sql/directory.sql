@@ -1,0 +1,27 @@
+-- name: take_turn
+SELECT pg_advisory_xact_lock(hashtext('refdesk.directory'), 0);
+
+-- name: store
+-- Returns a row only when the statements changed.
+INSERT INTO directory (issuer, statements) VALUES (%(issuer)s, %(statements)s::jsonb)
+ON CONFLICT (issuer) DO UPDATE SET statements = excluded.statements
+WHERE directory.statements <> excluded.statements
+RETURNING issuer;
+
+-- name: statements
+SELECT issuer, statements::text FROM directory WHERE %(all)s OR issuer = ANY(%(issuers)s);
+
+-- name: clear
+WITH entries AS (DELETE FROM directory_entry WHERE issuer = %(issuer)s),
+     holdings AS (DELETE FROM holding WHERE issuer = %(issuer)s),
+     flags AS (DELETE FROM flag WHERE issuer = %(issuer)s)
+UPDATE directory SET warnings = %(warnings)s WHERE issuer = %(issuer)s;
+
+-- name: copy_entries
+COPY directory_entry (issuer, principal, name, address, problem) FROM STDIN;
+
+-- name: copy_holdings
+COPY holding (issuer, holder, held) FROM STDIN;
+
+-- name: copy_flags
+COPY flag (issuer, address, flag) FROM STDIN;

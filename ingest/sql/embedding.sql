@@ -1,0 +1,39 @@
+-- name: model
+SELECT model FROM source
+WHERE name = %(source)s AND EXISTS (SELECT FROM run WHERE source = %(source)s AND state = 'indexing');
+
+-- name: claim
+WITH claimed AS (
+    UPDATE unembedded SET claimed_until = now() + %(claim)s
+    WHERE passage_id = ANY(ARRAY(
+        SELECT passage_id FROM unembedded WHERE source = %(source)s AND claimed_until < now()
+        ORDER BY passage_id LIMIT %(limit)s FOR UPDATE SKIP LOCKED
+    ))
+    RETURNING passage_id
+)
+SELECT passage.id, title, section, text
+FROM claimed
+JOIN passage ON passage.id = passage_id
+JOIN document ON document.id = passage.document_id;
+
+-- name: store
+-- Passages that were deleted or embedded meanwhile have left the queue, and are passed over.
+-- So is the whole batch if the source has moved to another model.
+WITH taken AS (
+    DELETE FROM unembedded
+    WHERE passage_id = ANY(%(ids)s::bigint[]) AND (SELECT model FROM source WHERE name = %(source)s) = %(model)s
+    RETURNING passage_id
+), replaced AS (
+    DELETE FROM embedding WHERE passage_id IN (SELECT passage_id FROM taken) AND model <> %(model)s
+), stored AS (
+    INSERT INTO embedding (passage_id, document_id, model, vector)
+    SELECT passage_id, document_id, %(model)s, vector::halfvec
+    FROM unnest(%(ids)s::bigint[], %(vectors)s::text[]) AS made (passage_id, vector)
+    JOIN taken USING (passage_id)
+    JOIN passage ON passage.id = passage_id
+    ON CONFLICT DO NOTHING
+)
+UPDATE run SET embedded = embedded + (SELECT count(*) FROM taken) WHERE source = %(source)s AND state = 'indexing';
+
+-- name: fail
+UPDATE run SET state = 'failed', error = %(error)s, finished = now() WHERE source = %(source)s AND state = 'indexing';

@@ -1,0 +1,68 @@
+-- name: claim
+UPDATE item SET attempts = attempts + 1, claimed_until = now() + %(claim)s
+WHERE id = (
+    SELECT id FROM item
+    WHERE source = %(source)s AND state = 'pending' AND claimed_until < now()
+    ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED
+)
+RETURNING id, source, key, fingerprint, title, attempts, (SELECT body FROM staged WHERE item_id = item.id) AS staged;
+
+-- name: renew
+UPDATE item SET claimed_until = now() + %(claim)s WHERE id = %(id)s AND attempts = %(attempts)s;
+
+-- name: settle
+-- Returns no row if a newer listing has changed the item, or another task has finished it.
+WITH settled AS (
+    UPDATE item SET state = %(state)s, reason = %(reason)s
+    WHERE id = %(id)s AND state = 'pending' AND fingerprint = %(fingerprint)s
+    RETURNING id
+), unstaged AS (
+    DELETE FROM staged WHERE item_id IN (SELECT id FROM settled)
+)
+SELECT id FROM settled;
+
+-- name: put_document
+-- The access comes from the item as it is now, not as it was when the task began.
+INSERT INTO document (id, access_id, source, key, fingerprint, title, url, modified, passages, terms)
+SELECT id, access_id, source, key, fingerprint, %(title)s, url, modified, %(passages)s, %(terms)s
+FROM item WHERE id = %(id)s
+ON CONFLICT (id) DO UPDATE
+SET access_id = excluded.access_id, fingerprint = excluded.fingerprint, title = excluded.title, url = excluded.url,
+    modified = excluded.modified, passages = excluded.passages, terms = excluded.terms;
+
+-- name: drop_passages
+WITH dropped AS (
+    DELETE FROM passage WHERE document_id = %(id)s AND digest <> ALL(%(digests)s::bytea[]) RETURNING id
+)
+DELETE FROM posting WHERE document_id = %(id)s AND passage_id IN (SELECT id FROM dropped);
+
+-- name: put_passages
+-- Passages that were there keep their row, and with it their vector and postings. Returns the new ones.
+WITH given AS (
+    SELECT * FROM unnest(%(digests)s::bytea[], %(sections)s::text[], %(texts)s::text[])
+        WITH ORDINALITY AS given (digest, section, text, position)
+), moved AS (
+    UPDATE passage SET position = given.position FROM given
+    WHERE document_id = %(id)s AND passage.digest = given.digest AND passage.position <> given.position
+), added AS (
+    INSERT INTO passage (document_id, position, digest, section, text)
+    SELECT %(id)s, position, digest, section, text FROM given ORDER BY position
+    ON CONFLICT (document_id, digest) DO NOTHING
+    RETURNING id, digest
+), queued AS (
+    INSERT INTO unembedded (passage_id, source) SELECT id, %(source)s FROM added
+)
+SELECT id, digest FROM added;
+
+-- name: copy_postings
+COPY posting (term, passage_id, document_id, frequency, length) FROM STDIN;
+
+-- name: hide
+-- Also takes the item off its run's counts: it is reported as failed instead.
+WITH hidden AS (UPDATE document SET access_id = %(access_id)s, fingerprint = 'failed' WHERE id = %(id)s)
+UPDATE run
+SET added = added - (counted_as = 'added')::integer,
+    updated = updated - (counted_as = 'updated')::integer,
+    unchanged = unchanged - (counted_as = 'unchanged')::integer
+FROM item
+WHERE item.id = %(id)s AND run.id = item.run_id;

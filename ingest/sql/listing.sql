@@ -1,0 +1,32 @@
+-- name: take_lease
+-- A listing whose worker went quiet is taken over; otherwise the waiting run starts, if none is listing.
+UPDATE run
+SET state = 'listing', attempts = attempts + 1, leased_until = now() + %(lease)s
+WHERE source = %(source)s AND CASE state
+    WHEN 'listing' THEN leased_until < now()
+    WHEN 'requested' THEN NOT EXISTS (SELECT FROM run WHERE source = %(source)s AND state = 'listing')
+END
+RETURNING id, source, attempts AS attempt, reread, allow_shrink;
+
+-- name: renew_lease
+UPDATE run SET leased_until = now() + %(lease)s WHERE id = %(id)s AND state = 'listing' AND attempts = %(attempt)s;
+
+-- name: end_lease
+-- Returns no row if another attempt has taken over, whose listing is newer.
+UPDATE run SET state = 'indexing', listed = true
+WHERE id = %(id)s AND state = 'listing' AND attempts = %(attempt)s RETURNING id;
+
+-- name: fail
+UPDATE run SET state = 'failed', error = %(error)s, finished = now()
+WHERE id = %(id)s AND state = 'listing' AND attempts = %(attempt)s;
+
+-- name: hide_sources
+WITH stopped AS (
+    UPDATE run SET state = 'failed', error = 'The source left the settings.', finished = now()
+    WHERE finished IS NULL AND source <> ALL(%(kept)s::text[])
+)
+UPDATE source SET served = false WHERE served AND name <> ALL(%(kept)s::text[]);
+
+-- name: delete_sources
+WITH gone AS (DELETE FROM source WHERE name <> ALL(%(kept)s::text[]) RETURNING name)
+DELETE FROM directory WHERE issuer IN (SELECT name FROM gone);

@@ -1,0 +1,50 @@
+-- name: finish
+-- A run is done when its source has nothing left to index or embed.
+UPDATE run SET state = 'done', finished = now()
+WHERE finished IS NULL AND state = 'indexing'
+  AND NOT EXISTS (SELECT FROM item WHERE item.source = run.source AND item.state = 'pending')
+  AND NOT EXISTS (SELECT FROM unembedded WHERE unembedded.source = run.source)
+RETURNING added + updated + removed AS changes;
+
+-- name: analyze
+-- Search plans need statistics at once, and autovacuum may be a minute away.
+ANALYZE (SKIP_LOCKED) access, access_grant, holding, document, passage, posting, embedding;
+
+-- name: forget_runs
+DELETE FROM run
+WHERE finished < now() - interval '30 days'
+  AND id NOT IN (SELECT max(id) FROM run GROUP BY source, state);
+
+-- name: work
+-- The step that each source is ready for. Text comes before vectors, so that keywords find it early.
+SELECT source, 'list' AS step FROM run
+WHERE finished IS NULL
+GROUP BY source
+HAVING coalesce(bool_or(leased_until < now()) FILTER (WHERE state = 'listing'), bool_or(state = 'requested'))
+UNION ALL
+SELECT source, step
+FROM (SELECT DISTINCT source FROM run WHERE finished IS NULL AND state = 'indexing') AS open,
+LATERAL (
+    SELECT CASE
+        WHEN EXISTS (SELECT FROM item WHERE item.source = open.source AND state = 'pending' AND claimed_until < now())
+            THEN 'index'
+        WHEN EXISTS (SELECT FROM unembedded WHERE unembedded.source = open.source AND claimed_until < now())
+            THEN 'embed'
+    END AS step
+) AS ready
+WHERE step IS NOT NULL;
+
+-- name: due
+SELECT name
+FROM unnest(%(sources)s::text[], %(intervals)s::interval[]) AS scheduled (name, every)
+WHERE NOT EXISTS (SELECT FROM run WHERE source = name AND requested > now() - every);
+
+-- name: announce
+INSERT INTO worker (name, role, seen) VALUES (%(name)s, %(role)s, now())
+ON CONFLICT (name) DO UPDATE SET seen = now();
+
+-- name: withdraw
+DELETE FROM worker WHERE name = %(name)s OR seen < now() - interval '1 day';
+
+-- name: workers
+SELECT role, count(*) AS workers FROM worker WHERE seen > now() - interval '10 seconds' GROUP BY role;

@@ -1,0 +1,1 @@
+"""The `refdesk` command: wiring, local services and the demo."""

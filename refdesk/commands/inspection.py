@@ -1,0 +1,134 @@
+"""`refdesk docs`, `why` and `status`"""
+
+from datetime import UTC, datetime
+
+from rich.text import Text
+
+from core import access
+from core.audience import ANY_EMPLOYEE, Audience
+from core.documents import list_documents
+from core.errors import UsageError
+from core.explain import Explanation, explain
+from core.gate import open_scope, operator_scope
+from core.status import SourceStatus, Unresolved, status
+from refdesk.commands.questions import account_of
+from refdesk.installation import Installation
+from refdesk.terminal import cite, count, out, print_json, say
+
+_SHOWN = 10
+_STATES = {
+    "requested": "waiting to sync",
+    "listing": "syncing",
+    "indexing": "syncing",
+    "failed": "the last sync failed",
+}
+
+
+def docs(installation: Installation, asker: str | None, *, public: bool, everything: bool, as_json: bool) -> None:
+    if (asker is not None) + public + everything != 1:
+        raise UsageError("Give one of --as EMAIL, --public and --all.")
+    audience = ANY_EMPLOYEE if asker is None else Audience(account_of(asker))
+    with installation.database() as database:
+        if everything:
+            with database.snapshot() as connection:
+                documents = list_documents(operator_scope(connection))
+        else:
+            with open_scope(database, installation.settings(), audience) as scope:
+                documents = list_documents(scope)
+    if as_json:
+        print_json(documents)
+        return
+    width = max((len(document.source) for document in documents), default=0)
+    for document in documents:
+        say(Text.assemble((document.source.ljust(width + 2), "cyan"), cite(document)))
+    say(count(len(documents), "document"), "dim")
+
+
+def why(installation: Installation, asker: str, document: str) -> None:
+    account = account_of(asker)
+    with installation.database() as database:
+        explanations = explain(database, installation.settings(), account, document)
+    for number, explanation in enumerate(explanations):
+        if number:
+            out.print()
+        _show_explanation(access.fold(asker), explanation)
+
+
+def show_status(installation: Installation, *, as_json: bool) -> None:
+    with installation.database() as database:
+        sources = status(database, installation.settings())
+    if as_json:
+        print_json({"sources": {name: vars(source) for name, source in sources.items()}})
+        return
+    for number, (name, source) in enumerate(sources.items()):
+        if number:
+            out.print()
+        _show_source(name, source)
+    if not sources:
+        say(f"{installation.config} names no source.")
+
+
+def _show_explanation(asker: str, explanation: Explanation) -> None:
+    document, reader = explanation.document, explanation.reader
+    verdict = ("can", "bold green") if explanation.allowed else ("cannot", "bold red")
+    say(Text.assemble(f"{asker} ", verdict, f' read "{document.title}" ({document.source}:{document.id}).'))
+    who = f"This is another address of {reader.address}, who" if reader.address not in (asker, None) else "This person"
+    standings = {
+        "employee": f"{who} is an employee.",
+        "guest": f"{who} is a guest, and reads only what is granted to them or their groups: {reader.reason}.",
+        "barred": f"{who} reads nothing: {reader.reason}.",
+    }
+    say(standings[reader.standing])
+    for obstacle in explanation.obstacles:
+        say(obstacle, "yellow")
+    for clause in explanation.clauses:
+        say(
+            Text.assemble(("met     ", "green") if clause.met else ("not met ", "red"), clause.origin),
+            indent=2,
+        )
+        for detail in clause.details:
+            say(detail, indent=12)
+
+
+def _show_source(name: str, source: SourceStatus) -> None:
+    facts = [_STATES[source.state]] if source.state in _STATES else []
+    facts += [f"last synced {_ago(source.last_sync)}" if source.last_sync else "never synced"]
+    facts += [f"content from {_ago(source.produced)}"] if source.produced else []
+    say(Text.assemble((name, "bold"), f": {', '.join(facts)}"))
+    if source.error:
+        say(source.error, "red", indent=2)
+    stored = f"{count(source.documents, 'document')} in {count(source.passages, 'passage')}"
+    say(f"{stored}, {source.organization_wide:,} organization-wide", indent=2)
+    if source.pending or source.unembedded:
+        say(
+            f"Waiting: {count(source.pending, 'document')} to read, {count(source.unembedded, 'passage')} to embed",
+            indent=2,
+        )
+    _show_list(f"{count(len(source.failed), 'item')} failed:", [f"{f.id}: {f.reason}" for f in source.failed])
+    reasons = [f"{documents:,}: {reason}" for reason, documents in source.unreadable_reasons.most_common()]
+    _show_list(f"Nobody can read {count(source.unreadable, 'document')}:", reasons)
+    _show_list("Unresolved groups:", _lines(source.unresolved_groups))
+    _show_list("Unresolved users:", _lines(source.unresolved_users))
+    for warning in source.warnings:
+        say(warning, "yellow", indent=2)
+
+
+def _lines(unresolved: list[Unresolved]) -> list[str]:
+    return [f"{who.name} ({count(who.documents, 'document')}): {who.problem}" for who in unresolved]
+
+
+def _show_list(heading: str, lines: list[str]) -> None:
+    if lines:
+        say(heading, "yellow", indent=2)
+    for line in lines[:_SHOWN]:
+        say(line, indent=4)
+    if len(lines) > _SHOWN:
+        say(f"and {len(lines) - _SHOWN:,} more; --json lists them all", "dim", indent=4)
+
+
+def _ago(time: datetime) -> str:
+    seconds = (datetime.now(UTC) - time).total_seconds()
+    for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= size:
+            return f"{count(int(seconds // size), unit)} ago"
+    return "just now"

@@ -1,0 +1,195 @@
+"""`refdesk ask`, `search` and `chat`"""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, ValidationError
+from rich.text import Text
+
+from core import models
+from core.access import fold, is_address
+from core.answer import Answer, Reply, reply_to
+from core.audience import Account, Audience, Place
+from core.database import Database
+from core.errors import UsageError
+from core.gate import open_scope
+from core.search import Passage, Question, search
+from core.settings import Address, Settings, describe
+from core.text import decode
+from refdesk.installation import Installation
+from refdesk.terminal import cite, err, out, print_json, say, show_answer
+
+
+class Turn(BaseModel):
+    role: Literal["user", "assistant"]
+    text: str
+
+
+class Request(BaseModel):
+    """One question, from the flags or from a line of `--batch`."""
+
+    asker: Annotated[Address, Field(alias="as")]
+    text: Annotated[str, Field(pattern=r"\S")]
+    history: list[Turn] = []
+    others: Annotated[list[Address], Field(alias="with")] = []
+    public: bool = False
+    limit: Annotated[int, Field(ge=1, le=10**9)] = 10
+
+    def audience(self) -> Audience:
+        place = Place.PUBLIC_CHANNEL if self.public else Place.PRIVATE_CHANNEL if self.others else Place.DIRECT
+        return Audience(Account(self.asker), place, tuple(map(Account, self.others)))
+
+    def question(self) -> Question:
+        return Question(self.text, tuple(turn.text for turn in self.history if turn.role == "user"))
+
+
+def ask(installation: Installation, flags: dict[str, Any], batch: str | None, *, as_json: bool) -> int:
+    def show(reply: Reply) -> None:
+        show_answer(reply.open)
+        if reply.private:
+            say("\nSent to the asker alone:", "italic")
+            show_answer(reply.private)
+
+    return _serve(installation, flags, batch, _reply, _reply_to_json, None if as_json else show)
+
+
+def find(installation: Installation, flags: dict[str, Any], batch: str | None, *, as_json: bool) -> int:
+    def show(passages: list[Passage]) -> None:
+        for rank, passage in enumerate(passages, start=1):
+            say(Text.assemble((f"{rank}. ", "cyan"), cite(passage.document)))
+            if passage.section:
+                say(passage.section, "italic", indent=3)
+            say(passage.text, indent=3)
+            out.print()
+        if not passages:
+            say("No passages found.")
+
+    return _serve(installation, flags, batch, _search, _passages_to_json, None if as_json else show)
+
+
+def chat(installation: Installation, asker: str) -> None:
+    audience = Audience(account_of(asker))
+    earlier: tuple[str, ...] = ()
+    with installation.database() as database:
+        load_models(installation.settings())
+        say("Ask a question. /as EMAIL asks as someone else, /new changes the subject, /quit leaves.", "dim")
+        while (line := _prompt(asker)) not in ("/quit", "/exit"):
+            if line.startswith("/as ") and is_address(address := line[4:].strip()):
+                asker, audience, earlier = address, Audience(Account(address)), ()
+            elif line == "/new":
+                earlier = ()
+            elif line.startswith("/"):
+                say("The commands are /as EMAIL, /new and /quit.", "dim")
+            elif line:
+                show_answer(reply_to(database, installation.settings(), audience, Question(line, earlier)).open)
+                earlier += (line,)
+
+
+def account_of(address: str) -> Account:
+    if not is_address(fold(address)):
+        raise UsageError(f'--as: "{address}" is not an email address.')
+    return Account(address)
+
+
+def _prompt(asker: str) -> str:
+    if sys.stdin.isatty():
+        with suppress(ImportError):
+            import readline  # noqa: F401  (importing it gives input() line editing)
+    try:
+        return input(f"\n{asker}> ").strip()
+    except (EOFError, KeyboardInterrupt):
+        out.print()
+        return "/quit"
+
+
+def _serve(
+    installation: Installation,
+    flags: dict[str, Any],
+    batch: str | None,
+    compute: Callable[[Database, Settings, Request], Any],
+    to_json: Callable[[Any], dict[str, Any]],
+    show: Callable[[Any], None] | None,
+) -> int:
+    """Returns the exit code. A batch's lines take what they leave out from the flags."""
+    flags = {name: value for name, value in flags.items() if value is not None}
+    if ("text" in flags) == (batch is not None) or (batch is None and "as" not in flags):
+        raise UsageError("Give --as EMAIL and a question, or --batch FILE.")
+    requests = [_validate(flags)] if batch is None else _batch(batch, flags)
+    code = 0
+    with installation.database() as database:
+        settings = installation.settings()
+        load_models(settings)
+        for request in requests:
+            if isinstance(request, UsageError):
+                print_json({"error": str(request)})
+                code = 3
+                continue
+            started = time.perf_counter()
+            result = compute(database, settings, request)
+            if show and batch is None:
+                show(result)
+            else:
+                print_json(to_json(result) | {"ms": round(1000 * (time.perf_counter() - started))})
+    return code
+
+
+def _batch(file: str, flags: dict[str, Any]) -> Iterator[Request | UsageError]:
+    try:
+        lines = map(decode, sys.stdin.buffer) if file == "-" else decode(Path(file).read_bytes()).split("\n")
+    except OSError as error:
+        raise UsageError(f"{file} cannot be read: {error.strerror}.") from None
+    return (_parse(line, flags) for line in lines if line.strip())
+
+
+def _parse(line: str, flags: dict[str, Any]) -> Request | UsageError:
+    try:
+        stated = json.loads(line)
+        if not isinstance(stated, dict):
+            return UsageError('A line must be a JSON object with "as" and "text".')
+        return _validate(flags | {name: value for name, value in stated.items() if value is not None})
+    except json.JSONDecodeError as error:
+        return UsageError(f"The line is not JSON: {error}.")
+    except UsageError as error:
+        return error
+
+
+def _validate(fields: dict[str, Any]) -> Request:
+    try:
+        return Request.model_validate(fields)
+    except ValidationError as error:
+        raise UsageError(describe(error)) from None
+
+
+def load_models(settings: Settings) -> None:
+    with err.status("Loading the models"):
+        models.preload(settings.models.embedder, settings.models.reranker)
+
+
+def _reply(database: Database, settings: Settings, request: Request) -> Reply:
+    return reply_to(database, settings, request.audience(), request.question())
+
+
+def _search(database: Database, settings: Settings, request: Request) -> list[Passage]:
+    with open_scope(database, settings, request.audience()) as scope:
+        return search(scope, settings.models, request.question(), request.limit)
+
+
+def _reply_to_json(reply: Reply) -> dict[str, Any]:
+    def fields(answer: Answer) -> dict[str, Any]:
+        return {"answer": answer.text, "sources": answer.sources}
+
+    return fields(reply.open) | {
+        "answered": bool(reply.open.quotes),
+        "private": reply.private and fields(reply.private),
+    }
+
+
+def _passages_to_json(passages: list[Passage]) -> dict[str, Any]:
+    return {
+        "passages": [{"document": p.document, "section": p.section, "text": p.text, "score": p.score} for p in passages]
+    }

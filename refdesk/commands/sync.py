@@ -1,0 +1,119 @@
+"""`refdesk sync`"""
+
+import time
+from contextlib import closing
+from typing import Any
+
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    SpinnerColumn,
+    TextColumn,
+    TimeElapsedColumn,
+)
+
+from core.database import Database
+from core.errors import UsageError
+from core.runs import Run, read_runs, request_runs
+from core.status import SourceStatus, status
+from ingest.listing import retire_sources
+from ingest.loop import TICK_SECONDS, dispatch
+from ingest.tasks import create_app
+from refdesk.installation import Installation
+from refdesk.terminal import complain, count, err, print_json, say, warn
+from refdesk.workers import Workers
+
+_COUNTS = ("added", "updated", "removed", "unchanged")
+
+
+def sync(installation: Installation, names: list[str], *, full: bool, allow_shrink: bool, as_json: bool) -> int:
+    """Returns the exit code."""
+    settings = installation.settings()
+    sources = settings.select(names)
+    with installation.database() as database:
+        retire_sources(database, settings, delete=allow_shrink and not names)
+        runs = _wait(
+            installation,
+            database,
+            request_runs(database, sources, by="sync", reread=full, allow_shrink=allow_shrink),
+        )
+        found = status(database, settings)
+    if as_json:
+        print_json({"sources": {run.source: _to_json(run, found[run.source]) for run in runs}})
+    for run in runs:
+        if not as_json and run.listed:
+            _show(run, found[run.source])
+    for name, outcome in found.items():
+        if name not in settings.sources or any(run.source == name and not run.error for run in runs):
+            for warning in outcome.warnings:
+                warn(f"{name}: {warning}")
+            if outcome.unreadable:
+                warn(f"{name}: Nobody can read {count(outcome.unreadable, 'document')}. `refdesk status` says why.")
+    for error in dict.fromkeys(run.error for run in runs if run.error):
+        complain(f"{', '.join(run.source for run in runs if run.error == error)}: {error}")
+    if not found:
+        raise UsageError(f"{installation.config} names no source. Add a [sources.NAME] table.")
+    if any(run.error for run in runs):
+        return 1
+    return 3 if any(found[run.source].failed for run in runs) else 0
+
+
+def _wait(installation: Installation, database: Database, ids: list[int]) -> list[Run]:
+    """Drive the runs to their end, with workers of our own where none is running."""
+    settings = installation.settings()
+    columns = (
+        SpinnerColumn(),
+        TextColumn("{task.description}"),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+    )
+    with (
+        create_app(installation.redis_url()) as app,
+        closing(Workers(installation, max_starts=5)) as workers,
+        Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as progress,
+    ):
+        bars = {run.source: progress.add_task(run.source, total=None) for run in read_runs(database, ids)}
+        most: dict[tuple[str, str], int] = {}
+        while True:
+            workers.ensure(dispatch(app, database, settings))
+            runs = read_runs(database, ids)
+            if all(run.finished for run in runs):
+                return runs
+            for run in runs:
+                step, left = _step_of(run)
+                total = most[run.source, step] = max(left, most.get((run.source, step), 0))
+                progress.update(
+                    bars[run.source],
+                    description=f"{run.source}: {step}",
+                    total=total or None,
+                    completed=total - left,
+                    visible=not run.finished,
+                )
+            time.sleep(TICK_SECONDS)
+
+
+def _step_of(run: Run) -> tuple[str, int]:
+    if run.state != "indexing":
+        return "listing", 0
+    return ("reading documents", run.items_left) if run.items_left else ("embedding passages", run.passages_left)
+
+
+def _to_json(run: Run, outcome: SourceStatus) -> dict[str, Any]:
+    counts = {name: getattr(run, name) for name in (*_COUNTS, "embedded")}
+    failed = outcome.failed if run.listed else []
+    return counts | {
+        "failed": failed,
+        "hidden": outcome.hidden,
+        "warnings": outcome.warnings,
+        "error": run.error,
+    }
+
+
+def _show(run: Run, outcome: SourceStatus) -> None:
+    counts = [f"{getattr(run, name):,} {name}" for name in _COUNTS]
+    counts += [f"{len(outcome.failed):,} failed"] if outcome.failed else []
+    say(f"{run.source}: {', '.join(counts)}; {count(run.embedded, 'passage')} embedded")
+    for failure in outcome.failed:
+        say(f"{failure.id}: {failure.reason}", "red", indent=2)

@@ -1,0 +1,1 @@
+"""The PostgreSQL and Redis that Refdesk runs for itself when the environment names none."""
