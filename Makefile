@@ -21,7 +21,6 @@ lint: install
 	$(BIN)/lint-imports
 
 bench: install
-	$(BIN)/python bench/sync.py
 	$(BIN)/python bench/search.py
 
 # On Linux the default torch brings gigabytes of CUDA. Without an NVIDIA GPU, take a CPU build if pip

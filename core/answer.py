@@ -1,21 +1,22 @@
 """From a question to quotations with numbered sources, or to a plain refusal."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from core import models
 from core.audience import Audience, Place
 from core.database import Database
 from core.documents import Document
 from core.gate import open_scope
 from core.quote import quote
-from core.search import Passage, Question, search
+from core.search import RERANKED, Passage, Question, search
 from core.settings import Settings
+from core.terms import terms
 
 NOT_FOUND = "I found nothing about that in the documents that you can read."
 NOT_FOUND_HERE = "I found nothing that everyone here can read. Send me a direct message to search your own documents."
 ANSWERED_IN_PRIVATE = "I reply to questions in a direct message."
 
-_CONSIDERED = 5
 _CLOSE = 1.0
 
 
@@ -62,16 +63,33 @@ def reply_to(database: Database, settings: Settings, audience: Audience, questio
 def _find_quotes(
     database: Database, settings: Settings, audience: Audience, question: Question
 ) -> tuple[tuple[str, Document], ...]:
+    chosen = settings.models
     with open_scope(database, settings, audience) as scope:
-        passages = search(scope, settings.models, question, _CONSIDERED)
-    evidence = _evidence(passages, settings.models.threshold)
-    quotes = {quote(settings.models.reranker, question, passage): passage.document for passage in evidence}
-    return tuple(quotes.items())
+        found = search(scope, chosen, question, RERANKED)
+    # A page with no text is indexed by its title, which answers nothing.
+    passages = [passage for passage in found if passage.text != passage.document.title]
+    asked = question.turns()[0][0]
+    evidence = _evidence(passages, chosen.threshold)
+    if not evidence and question.earlier:
+        asked, passages = _as_follow_up(chosen.reranker, question, passages)
+        evidence = _evidence(passages, chosen.threshold)
+    return tuple({quote(chosen.reranker, asked, passage): passage.document for passage in evidence}.items())
 
 
 def _evidence(passages: list[Passage], threshold: float) -> list[Passage]:
     """The most relevant passage if it is good enough, and a second one that is about as good."""
-    # A page with no text is indexed by its title, which answers nothing.
-    scored = [(p.relevance, p) for p in passages if p.relevance is not None and p.text != p.document.title]
-    scored.sort(key=lambda pair: -pair[0])
-    return [passage for score, passage in scored[:2] if score >= max(threshold, scored[0][0] - _CLOSE)]
+    best = sorted(passages, key=lambda passage: -passage.relevance)[:2]
+    return [passage for passage in best if passage.relevance >= max(threshold, best[0].relevance - _CLOSE)]
+
+
+def _as_follow_up(reranker: str, question: Question, passages: list[Passage]) -> tuple[str, list[Passage]]:
+    """Judge the passages against the last two turns together.
+
+    Only passages with every word of the follow-up count, or the earlier question would be answered again.
+    """
+    (last, _), (before, _), *_ = question.turns()
+    needed = set(terms(last)) - set(terms("it"))
+    fitting = [passage for passage in passages if needed <= set(terms(passage.in_context()))]
+    scores = models.rerank(reranker, f"{before} {last}", [passage.in_context() for passage in fitting])
+    rescored = [replace(passage, relevance=score) for passage, score in zip(fitting, scores, strict=True)]
+    return last if needed else f"{before} {last}", rescored

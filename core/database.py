@@ -77,7 +77,7 @@ class Database:
         """The rows of one statement, which commits by itself."""
         with self._pool.connection() as connection:
             cursor = connection.execute(query, parameters)
-            return cursor.fetchall() if cursor.description else []
+            return cursor.fetchall() if cursor.description is not None else []
 
     def close(self) -> None:
         self._pool.close()

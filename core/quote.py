@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from core import models
-from core.search import Passage, Question
+from core.search import Passage
 from core.text import sentences
 
 _MAX_WORDS = 120
@@ -12,15 +12,15 @@ _CLOSE = 2.0
 _LIST_ITEM = re.compile(r"\s*(-|\d+\.) ")
 
 
-def quote(reranker: str, question: Question, passage: Passage) -> str:
+def quote(reranker: str, question: str, passage: Passage) -> str:
     """The best sentence or table row, with a runner-up that is nearly as good and a list that it leads into."""
     pieces = [
         (number, sentence) for number, line in enumerate(passage.text.split("\n")) for sentence in sentences(line)
     ]
     # Under its title and heading every sentence looks relevant, so each is also judged by itself.
     texts = [sentence for _, sentence in pieces]
-    alone = models.rerank(reranker, question.text, texts)
-    placed = models.rerank(reranker, question.text, [passage.in_context(text) for text in texts])
+    alone = models.rerank(reranker, question, texts)
+    placed = models.rerank(reranker, question, [passage.in_context(text) for text in texts])
     scores = [(one + other) / 2 for one, other in zip(alone, placed, strict=True)]
     best, *others = sorted(range(len(pieces)), key=lambda place: -scores[place])
     chosen = {best, *(place for place in others[:1] if scores[place] > scores[best] - _CLOSE)}

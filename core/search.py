@@ -1,5 +1,6 @@
 """From a question to ranked passages: vector and keyword search in scope, fused, then reranked."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,9 +18,9 @@ from core.text import one_line
 
 SQL = Queries("core", "search")
 
-MAX_QUESTION = 2000
+_MAX_QUESTION = 2000
 _CANDIDATES = 50
-_RERANKED = 10
+RERANKED = 10
 _RANK_OFFSET = 60
 _TURNS = 3
 _FADE = 0.5
@@ -34,7 +35,7 @@ class Question:
     def turns(self) -> list[tuple[str, float]]:
         """The question and the turns before it, newest first, each counting for less than the last."""
         turns = (self.text, *reversed(self.earlier[-_TURNS:]))
-        return [(one_line(turn)[:MAX_QUESTION], _FADE**age) for age, turn in enumerate(turns)]
+        return [(one_line(turn)[:_MAX_QUESTION], _FADE**age) for age, turn in enumerate(turns)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +44,7 @@ class Passage:
     section: str
     text: str
     score: float
-    relevance: float | None = None
+    relevance: float = -math.inf
     """The reranker's score, for the few passages that it has read."""
 
     def in_context(self, text: str | None = None) -> str:
@@ -53,7 +54,7 @@ class Passage:
 def search(scope: Scope, chosen: ModelSettings, question: Question, limit: int) -> list[Passage]:
     depth = max(limit, _CANDIDATES)
     scores = _fuse(by_meaning(scope, chosen.embedder, question, depth), by_keyword(scope, question, depth))
-    best = sorted(scores, key=lambda id: (-scores[id], id))[: max(limit, _RERANKED)]
+    best = sorted(scores, key=lambda id: (-scores[id], id))[: max(limit, RERANKED)]
     rows = {row.id: row for row in scope.read(SQL["passages"], ids=best)}
     passages = [
         Passage(
@@ -64,7 +65,7 @@ def search(scope: Scope, chosen: ModelSettings, question: Question, limit: int) 
         )
         for id in best
     ]
-    return (_rerank(chosen.reranker, question, passages[:_RERANKED]) + passages[_RERANKED:])[:limit]
+    return (_rerank(chosen.reranker, question, passages[:RERANKED]) + passages[RERANKED:])[:limit]
 
 
 def by_meaning(scope: Scope, embedder: str, question: Question, limit: int) -> list[int]:

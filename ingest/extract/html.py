@@ -37,7 +37,8 @@ _MAX_SPAN = 100
 def parse(markup: str, parser: str = "lxml") -> BeautifulSoup:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UnusualUsageWarning)
-        return BeautifulSoup(markup.replace("\x00", " "), parser)
+        # Python's parser gives up on a "<![" that starts no section it knows.
+        return BeautifulSoup(re.sub(r"\x00|<!\[(?!CDATA\[|if |endif)", " ", markup), parser)
 
 
 def extract_html(data: bytes) -> tuple[str | None, list[Block]]:

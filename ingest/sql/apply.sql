@@ -59,11 +59,15 @@ WHERE source = %(source)s
   AND NOT EXISTS (SELECT FROM document WHERE access_id = access.id);
 
 -- name: queue_for_new_model
-INSERT INTO unembedded (passage_id, source)
-SELECT passage.id, document.source
-FROM passage JOIN document ON document.id = passage.document_id
-WHERE document.source = %(source)s
-  AND (SELECT model FROM source WHERE name = %(source)s) <> %(model)s
+-- Going back to the earlier model finds the vectors that were not replaced yet.
+WITH passages AS (
+    SELECT passage.id, EXISTS (SELECT FROM embedding WHERE passage_id = passage.id AND model = %(model)s) AS embedded
+    FROM passage JOIN document ON document.id = passage.document_id
+    WHERE document.source = %(source)s AND (SELECT model FROM source WHERE name = %(source)s) <> %(model)s
+), spared AS (
+    DELETE FROM unembedded WHERE passage_id IN (SELECT id FROM passages WHERE embedded)
+)
+INSERT INTO unembedded (passage_id, source) SELECT id, %(source)s FROM passages WHERE NOT embedded
 ON CONFLICT DO NOTHING;
 
 -- name: release_passages

@@ -84,8 +84,8 @@ class _Objects:
             case "ContentPermission":
                 if values.get("type", "").lower() == "view" and (subject := _subject(values)):
                     self._entries[id] = subject
-                if values.get("type", "").lower() != "edit":
-                    self._entries_of_set[values.get("owningSet", "")].add(id)
+                if values.get("type", "").lower() != "edit" and "owningSet" in values:
+                    self._entries_of_set[values["owningSet"]].add(id)
             case kind if kind in _DIRECTORY:
                 kept = {name: value for name, value in values.items() if name in _DIRECTORY_FIELDS}
                 self._directory[kind][id] = kept
@@ -144,18 +144,18 @@ class _Objects:
         self._join_directory()
 
     def _join_restrictions(self) -> None:
-        for id in sorted({*self._pages_of_set, *self._entries_of_set}):
-            if self._set_types.get(id) == "edit":
-                continue
-            if not self._pages_of_set[id]:
-                raise RefdeskError(
-                    f"{self._site.file} holds a view restriction that names no page, so any page could be "
-                    "restricted. Export it from Confluence again."
-                )
+        sets = sorted(id for id in {*self._pages_of_set, *self._entries_of_set} if self._set_types.get(id) != "edit")
+        loose = self._entries.keys() - set().union(*self._entries_of_set.values())
+        if loose or not all(self._pages_of_set[id] for id in sets):
+            raise RefdeskError(
+                f"{self._site.file} holds a view restriction that names no page, so any page could be "
+                "restricted. Export it from Confluence again."
+            )
+        for id in sets:
             # A set that is missing, or of an unknown type, restricts its page to nobody.
             entries = self._entries_of_set[id] if self._set_types.get(id) == "view" else ()
-            for page in self._pages_of_set[id] & self._site.pages.keys():
-                self._site.pages[page].restrictions.append({self._entries[e] for e in entries if e in self._entries})
+            for page in filter(None, map(self._site.pages.get, self._pages_of_set[id])):
+                page.restrictions.append({self._entries[e] for e in entries if e in self._entries})
 
     def _join_directory(self) -> None:
         keyed, users, groups, memberships = (self._directory[kind] for kind in _DIRECTORY)

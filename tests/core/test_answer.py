@@ -1,0 +1,92 @@
+import pytest
+
+from core.answer import ANSWERED_IN_PRIVATE, NOT_FOUND, NOT_FOUND_HERE
+from core.audience import Account, Audience, Place
+from tests.support.company import ANN, BOB, FILES
+
+TRAVEL = """# Travel
+
+Book trips in the portal. Receipts are due within 30 days of the trip [7]. The travel desk is on the third floor.
+
+## Hotels
+
+| City | Hotel limit per night |
+|---|---|
+| Berlin | 140 euros |
+| Oslo | 210 euros |
+| Lisbon | 120 euros |
+
+## Lost passport
+
+If you lose your passport abroad:
+
+1. Report it to the police.
+2. Call the embassy.
+3. Tell your manager.
+"""
+BONUS = "What is the sales bonus this year?"
+SOURCES = {"files": FILES, "secret": {"kind": "folder", "path": "secret", "readers": [ANN]}}
+
+
+@pytest.fixture
+def office(company):
+    company.write("files/travel.md", TRAVEL)
+    company.write("files/empty.md", "# Dental insurance")
+    company.write("secret/bonus.md", "# Bonus\n\nThe sales bonus this year is 9 percent.")
+    company.configure(**SOURCES)
+    company.sync()
+    return company
+
+
+def test_answer_quotes_the_sentence_and_numbers_its_source(office):
+    answer = office.ask(BOB, "When are receipts due?")
+    assert answer.text == "Receipts are due within 30 days of the trip [ 7 ]. [1]"
+    assert [(document.id, document.title) for document in answer.sources] == [("travel.md", "Travel")]
+
+
+def test_table_row_is_quoted_with_its_header(office):
+    answer = office.ask(BOB, "What is the hotel limit in Oslo?")
+    assert answer.text == "City: Oslo | Hotel limit per night: 210 euros [1]"
+
+
+def test_list_is_quoted_with_the_sentence_that_leads_into_it(office):
+    assert office.ask(BOB, "What do I do if I lose my passport abroad?").text == (
+        "If you lose your passport abroad:\n"
+        "1. Report it to the police.\n2. Call the embassy.\n3. Tell your manager. [1]"
+    )
+
+
+def test_follow_up_is_answered_from_the_conversation_and_a_new_subject_is_not(office):
+    earlier = ("What is the hotel limit in Oslo?",)
+    assert office.ask(BOB, "And in Lisbon?", earlier).text == "City: Lisbon | Hotel limit per night: 120 euros [1]"
+    assert "30 days" in office.ask(BOB, "And when are they due?", ("Do I need receipts?",)).text
+    assert "third floor" in office.ask(BOB, "Where is it?", ("Is there a travel desk?",)).text
+    assert "30 days" in office.ask(BOB, "When are receipts due?", earlier).text
+    assert office.ask(BOB, "And in Paris?", earlier).text == NOT_FOUND
+    assert office.ask(BOB, "Who won the 1998 World Cup?", earlier).text == NOT_FOUND
+
+
+def test_page_with_only_a_title_is_found_but_answers_nothing(office):
+    assert office.search(BOB, "dental insurance")[0].document.id == "empty.md"
+    assert office.ask(BOB, "Do we have dental insurance?").text == NOT_FOUND
+
+
+def test_hidden_and_absent_look_alike(office):
+    assert "9 percent" in office.ask(ANN, BONUS).text
+    assert office.reply(BOB, BONUS) == office.reply(BOB, "Who won the 1998 World Cup?")
+    assert office.ask(BOB, BONUS).text == NOT_FOUND
+
+
+def test_channel_is_not_told_what_only_the_asker_may_read(office):
+    channel = Audience(Account(ANN), Place.PUBLIC_CHANNEL)
+    assert "30 days" in office.ask(channel, "When are receipts due?").text
+    assert office.reply(channel, BONUS) == office.reply(channel, "Who won the 1998 World Cup?")
+    assert office.ask(channel, BONUS).text == NOT_FOUND_HERE
+
+
+def test_private_setting_sends_every_answer_to_the_asker_alone(office):
+    office.configure({"channel_answers": "private"}, **SOURCES)
+    for question, fact in ((BONUS, "9 percent"), ("When are receipts due?", "30 days")):
+        reply = office.reply(Audience(Account(ANN), Place.PUBLIC_CHANNEL), question)
+        assert reply.open.text == ANSWERED_IN_PRIVATE
+        assert fact in reply.private.text

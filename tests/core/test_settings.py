@@ -1,0 +1,50 @@
+from datetime import timedelta
+
+import pytest
+
+from core.errors import UsageError
+from core.settings import load_settings
+
+GOOD = """[organization]
+domains = ["@Acme.example"]
+
+[sources.wiki]
+kind = "confluence"
+path = "exports/wiki.zip"
+every = "90m"
+"""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_settings_are_read_however_they_were_saved(tmp_path, encoding):
+    (tmp_path / "refdesk.toml").write_text(GOOD, encoding=encoding, newline="\r\n")
+    settings = load_settings(tmp_path / "refdesk.toml")
+    assert settings.organization.domains == ("acme.example",)
+    assert settings.sources["wiki"].path == tmp_path / "exports" / "wiki.zip"
+    assert settings.sources["wiki"].every == timedelta(minutes=90)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("domains", "domain", 'organization: unknown key "domain". Did you mean "domains"?'),
+        ("[sources.", "[source.", 'unknown key "source". Did you mean "sources"?'),
+        ('["@Acme.example"]', "[]", "organization.domains: is empty"),
+        ("@Acme.example", "https://acme.example", "is not a domain"),
+        ('"confluence"', '"notion"', "sources.wiki.kind: should be 'confluence' or 'folder'"),
+        ('path = "exports/wiki.zip"', "", "sources.wiki.path: is missing"),
+        ('"90m"', "90", 'not an interval such as "30m"'),
+        ('every = "90m"', 'readers = ["everyone"]', '"readers" is only for folders'),
+        ('every = "90m"', 'readers = ["staff"]', '"staff" is not "everyone", an email address or "group:NAME"'),
+        ('every = "90m"', 'url = "javascript:alert(1)"', "sources.wiki.url: must be an address"),
+        ('every = "90m"', 'url = "https://me:pw@acme.example"', "sources.wiki.url: must be an address"),
+        ("sources.wiki", 'sources."a:b"', "may hold only letters"),
+        ('"confluence"', "confluence", "not valid TOML: Invalid value (at line 5"),
+    ],
+)
+def test_wrong_settings_name_the_file_and_the_key(tmp_path, old, new, message):
+    (tmp_path / "refdesk.toml").write_text(GOOD.replace(old, new))
+    with pytest.raises(UsageError) as refusal:
+        load_settings(tmp_path / "refdesk.toml")
+    assert message in str(refusal.value)
+    assert "refdesk.toml" in str(refusal.value)

@@ -1,0 +1,127 @@
+"""A company in a temporary folder, with a database of its own."""
+
+import json
+import socket
+import time
+from dataclasses import dataclass
+
+from core.answer import reply_to
+from core.audience import ANY_EMPLOYEE, Account, Audience
+from core.documents import list_documents
+from core.gate import open_scope, operator_scope
+from core.runs import read_runs, request_runs
+from core.search import Question, search
+from core.settings import load_settings
+from core.status import status
+from ingest.loop import ready_work
+from ingest.tasks import run_step
+
+EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+ANN, BOB, CY, DEE = (f"{name}@acme.example" for name in ("ann", "bob", "cy", "dee"))
+GUEST = "gil@partner.example"
+WIKI = {"kind": "confluence", "path": "wiki.zip", "url": "https://wiki.acme.example"}
+FILES = {"kind": "folder", "path": "files", "readers": ["everyone"]}
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return result
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def audience_of(who):
+    if isinstance(who, Audience):
+        return who
+    return Audience(who if isinstance(who, Account) else Account(who))
+
+
+class Company:
+    def __init__(self, folder, database, servers):
+        self.folder = folder
+        self.database = database
+        self.config = folder / "refdesk.toml"
+        self.environment = servers | {"REFDESK_CONFIG": str(self.config)}
+        self.configure()
+
+    def configure(self, organization=None, models=None, slack=None, **sources):
+        tables = {
+            "organization": {"domains": ["acme.example"]} | (organization or {}),
+            "models": {"embedder": EMBEDDER} | (models or {}),
+            "slack": slack or {},
+            **{f"sources.{name}": source for name, source in sources.items()},
+        }
+        self.config.write_text(
+            "".join(
+                f"[{name}]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in table.items())
+                for name, table in tables.items()
+            )
+        )
+
+    def settings(self):
+        return load_settings(self.config)
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def sync(self, *names, steps=("list", "index", "embed"), **options):
+        """The steps that workers would run, in this process. Gives the run, or all of them if there are several."""
+        ids = request_runs(self.database, self.settings().select(list(names)), by="test", **options)
+        while work := [task for task in ready_work(self.database, self.settings()) if task[0] in steps]:
+            for step, name in work:
+                run_step(self.database, self.settings, step, name)
+        runs = read_runs(self.database, ids)
+        return runs[0] if len(runs) == 1 else runs
+
+    def index(self, *names, **options):
+        """A sync that stops short of embedding."""
+        return self.sync(*names, steps=("list", "index"), **options)
+
+    def documents(self, who=ANY_EMPLOYEE):
+        with open_scope(self.database, self.settings(), audience_of(who)) as scope:
+            return list_documents(scope)
+
+    def titles(self, who=ANY_EMPLOYEE):
+        return {document.title for document in self.documents(who)}
+
+    def stored(self):
+        with self.database.snapshot() as connection:
+            return sorted(document.title for document in list_documents(operator_scope(connection)))
+
+    def text(self):
+        return "\n".join(row.text for row in self.database.run("SELECT text FROM passage ORDER BY id"))
+
+    def search(self, who, text, limit=10, earlier=()):
+        settings = self.settings()
+        with open_scope(self.database, settings, audience_of(who)) as scope:
+            return search(scope, settings.models, Question(text, earlier), limit)
+
+    def reply(self, who, text, earlier=()):
+        return reply_to(self.database, self.settings(), audience_of(who), Question(text, earlier))
+
+    def ask(self, who, text, earlier=()):
+        return self.reply(who, text, earlier).open
+
+    def status(self, name):
+        return status(self.database, self.settings())[name]
