@@ -79,8 +79,8 @@ def _readers_of(connection: Connection, settings: Settings, audience: Audience) 
 
 
 def _enter(connection: Connection, accesses: frozenset[int]) -> Scope:
-    bitmap = bytearray(max(accesses, default=0) // 8 + 1)
+    bitmap = bytearray(b"0" * (max(accesses, default=0) + 1))
     for access_id in accesses:
-        bitmap[access_id // 8] |= 1 << access_id % 8
-    connection.execute(SQL["enter"], {"bitmap": bitmap.hex()})
+        bitmap[access_id] = ord("1")
+    connection.execute(SQL["enter"], {"bitmap": bitmap.decode()})
     return Scope(accesses, connection)

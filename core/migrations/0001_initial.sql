@@ -192,12 +192,12 @@ CREATE INDEX ON question (finished);
 
 -- The second lock. `refdesk.scope` is a bitmap of access ids that lasts for one transaction.
 -- Each policy reads it in a subquery, so that it is decoded once for a statement, not once for a row.
-CREATE FUNCTION current_scope() RETURNS bytea LANGUAGE sql STABLE
-RETURN decode(coalesce(current_setting('refdesk.scope', true), ''), 'hex');
+CREATE FUNCTION current_scope() RETURNS varbit LANGUAGE sql STABLE
+RETURN coalesce(current_setting('refdesk.scope', true), '')::varbit;
 
--- get_bit raises an error past the end of the bitmap.
-CREATE FUNCTION in_scope(access_id integer, scope bytea) RETURNS boolean LANGUAGE sql IMMUTABLE
-RETURN CASE WHEN access_id < 8 * length(scope) THEN get_bit(scope, access_id) = 1 ELSE false END;
+-- Past the end of the bitmap there is no bit. Naming `scope` only once lets PostgreSQL inline this.
+CREATE FUNCTION in_scope(access_id integer, scope varbit) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN substring(scope FROM access_id + 1 FOR 1) = B'1';
 
 ALTER TABLE access ENABLE ROW LEVEL SECURITY;
 ALTER TABLE item ENABLE ROW LEVEL SECURITY;

@@ -56,6 +56,11 @@ def test_list_is_quoted_with_the_sentence_that_leads_into_it(office):
     )
 
 
+def test_step_is_quoted_with_the_other_steps(office):
+    steps = "1. Report it to the police.\n2. Call the embassy.\n3. Tell your manager. [1]"
+    assert office.ask(BOB, "Should I call the embassy?").text.endswith(steps)
+
+
 def test_follow_up_is_answered_from_the_conversation_and_a_new_subject_is_not(office):
     earlier = ("What is the hotel limit in Oslo?",)
     assert office.ask(BOB, "And in Lisbon?", earlier).text == "City: Lisbon | Hotel limit per night: 120 euros [1]"
