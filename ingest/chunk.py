@@ -24,6 +24,8 @@ _MAX_HEADING = 200
 class Chunk:
     section: str
     text: str
+    location: str = ""
+    """The page, slide or sheet, as a citation names it."""
 
 
 class _Seam(IntEnum):

@@ -16,8 +16,10 @@ from core.models import with_context
 from core.queries import Queries
 from core.terms import terms
 from core.text import one_line
+from ingest.blocks import Unreadable
 from ingest.chunk import Chunk, chunk
-from ingest.source import MAX_TITLE, Source, Unreadable
+from ingest.extract.sandbox import extract_safely
+from ingest.source import MAX_TITLE, Source
 from ingest.writes import store_accesses, writing
 
 SQL = Queries("ingest", "indexing")
@@ -69,8 +71,11 @@ def prepare(source: Source, claim: Claim) -> Prepared | Unreadable:
             return content
         if content.fingerprint != claim.fingerprint:
             return Unreadable("The item changed during the sync. Sync again.")
-        title = one_line(content.title or "")[:MAX_TITLE] or claim.title
-        texts = {with_context(title, piece.section, piece.text): piece for piece in chunk(title, content.blocks)}
+        extraction = extract_safely(content.format, content.data)
+        if isinstance(extraction, Unreadable):
+            return extraction
+        title = (content.self_titled and one_line(extraction.title or "")[:MAX_TITLE]) or claim.title
+        texts = {with_context(title, piece.section, piece.text): piece for piece in chunk(title, extraction.blocks)}
     except RecursionError:
         return Unreadable("The markup is nested too deeply to read.")
     except Exception as error:

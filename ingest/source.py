@@ -8,9 +8,8 @@ from typing import Protocol
 
 from core.access import Access
 from core.directory import Directory
-from ingest.blocks import Block
+from ingest.blocks import Unreadable
 
-MAX_BYTES = 10_000_000
 MAX_TITLE = 300
 
 
@@ -38,14 +37,11 @@ class Listing:
 @dataclass(frozen=True, kw_only=True)
 class Content:
     fingerprint: str
-    blocks: list[Block]
-    title: str | None = None
-    """Set when only the content tells the title."""
-
-
-@dataclass(frozen=True)
-class Unreadable:
-    reason: str
+    format: str
+    """A file's suffix, or another of the formats that `ingest.extract.formats` knows."""
+    data: bytes
+    self_titled: bool = False
+    """Whether a title that the text states replaces the listed one."""
 
 
 class Source(Protocol):

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,20 +15,9 @@ from core.access import Access, Clause, Grant
 from core.errors import RefdeskError
 from core.settings import SourceSettings
 from core.text import one_line
-from ingest.extract.html import extract_html
-from ingest.extract.markdown import extract_markdown
-from ingest.extract.plain import extract_plain
-from ingest.source import MAX_BYTES, Content, Item, Listing, Unreadable
-
-_EXTRACTORS = {
-    ".htm": extract_html,
-    ".html": extract_html,
-    ".markdown": extract_markdown,
-    ".md": extract_markdown,
-    ".txt": extract_plain,
-}
-_BINARY_STARTS = (b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b")
-_CONTROL_BYTES = re.compile(rb"[\x01-\x07\x0e-\x1a]")
+from ingest.blocks import Unreadable
+from ingest.extract.formats import MAX_BYTES, SUFFIXES
+from ingest.source import Content, Item, Listing
 
 
 class Folder:
@@ -47,7 +35,7 @@ class Folder:
                 skipped["symbolic link"] += 1
             elif key.encode(errors="replace").decode() != key:
                 skipped["name that is not UTF-8"] += 1
-            elif suffix not in _EXTRACTORS:
+            elif suffix not in SUFFIXES:
                 skipped[one_line(suffix) or "no extension"] += 1
             else:
                 items.append(self._item(key, readers))
@@ -59,11 +47,8 @@ class Folder:
         data = self._bytes(key)
         if isinstance(data, Unreadable):
             return data
-        wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-        if data.startswith(_BINARY_STARTS) or (not wide and len(_CONTROL_BYTES.findall(data)) > 3 + len(data) // 50):
-            return Unreadable("The file holds binary data, not the text that its name suggests.")
-        title, blocks = _EXTRACTORS[PurePosixPath(key).suffix.lower()](data)
-        return Content(fingerprint=_fingerprint(data), title=title, blocks=blocks)
+        suffix = PurePosixPath(key).suffix.lower()
+        return Content(fingerprint=_fingerprint(data), format=suffix, data=data, self_titled=True)
 
     def _walk(self) -> Iterator[str]:
         def stop(error: OSError) -> None:

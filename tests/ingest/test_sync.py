@@ -9,10 +9,10 @@ import pytest
 from core import models
 from core.runs import read_runs, request_runs
 from ingest import sources
+from ingest.extract.formats import MAX_BYTES
 from ingest.indexing import claim_item, prepare, store
 from ingest.listing import list_source, retire_sources
 from ingest.loop import request_due_runs
-from ingest.source import MAX_BYTES
 from ingest.sources import open_source
 from ingest.sources.confluence import ConfluenceExport
 from tests.support.company import ANN, BOB, CY, FILES, WIKI

@@ -12,10 +12,9 @@ from urllib.parse import quote
 
 from core.access import fold
 from core.settings import SourceSettings
-from ingest.blocks import Block, Heading
-from ingest.extract.storage_format import extract_storage_format
-from ingest.extract.wiki_markup import extract_wiki_markup
-from ingest.source import MAX_BYTES, Content, Item, Listing, Unreadable
+from ingest.blocks import Unreadable
+from ingest.extract.formats import CONFLUENCE_PAGE, MAX_BYTES
+from ingest.source import Content, Item, Listing
 from ingest.sources.confluence.archive import find_exports
 from ingest.sources.confluence.permissions import Permissions, directory_of, merge_accounts
 from ingest.sources.confluence.site import Page, Site, Space, Spool
@@ -41,7 +40,7 @@ class ConfluenceExport:
         page = json.loads(staged)
         if "unreadable" in page:
             return Unreadable(page["unreadable"])
-        return Content(fingerprint=page["fingerprint"], blocks=_blocks(page["body"], page["comments"], page["names"]))
+        return Content(fingerprint=page.pop("fingerprint"), format=CONFLUENCE_PAGE, data=json.dumps(page).encode())
 
 
 def _list(name: str, settings: SourceSettings, sites: list[Site], spool: Spool) -> Listing:
@@ -144,14 +143,3 @@ def _stage(spool: Spool, page: Page, fingerprint: str, names: dict[str, str]) ->
         return json.dumps({"unreadable": f"The page is larger than the limit of {MAX_BYTES // 10**6} MB."}).encode()
     body, *comments = [body and [body.format, spool.text(body)] for body in (page.body, *page.comments)]
     return json.dumps({"fingerprint": fingerprint, "body": body, "comments": comments, "names": names}).encode()
-
-
-def _blocks(body: list[str] | None, comments: list[list[str]], names: dict[str, str]) -> list[Block]:
-    def extract(format: str, text: str) -> list[Block]:
-        return extract_storage_format(text, names) if format == "storage" else extract_wiki_markup(text)
-
-    blocks = extract(*body) if body else []
-    for comment in comments:
-        if said := extract(*comment):
-            blocks += [Heading(1, "Comment"), *said]
-    return blocks
