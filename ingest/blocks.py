@@ -31,7 +31,15 @@ class Code:
     text: str
 
 
-Block = Heading | Paragraph | Items | Table | Code
+@dataclass(frozen=True)
+class Location:
+    """The blocks that follow are on this page, slide or sheet."""
+
+    text: str
+    """As a citation names it, such as "page 3"."""
+
+
+Block = Heading | Paragraph | Items | Table | Code | Location
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,7 +12,7 @@ from enum import IntEnum
 from itertools import accumulate, zip_longest
 
 from core.text import clean, one_line, sentences
-from ingest.blocks import Block, Code, Heading, Items, Paragraph, Table
+from ingest.blocks import Block, Code, Heading, Items, Location, Paragraph, Table
 
 MAX_WORDS = 160
 _MIN_WORDS = 40
@@ -49,25 +49,36 @@ class _Piece:
 
 def chunk(title: str, blocks: Sequence[Block]) -> list[Chunk]:
     """At least one passage, so that a page with only a title can be found."""
-    chunks = [Chunk(section, text) for section, pieces in _sections(title, blocks) for text in _cut(pieces)]
-    return list(dict.fromkeys(chunks)) or [Chunk("", title)]
+    chunks: dict[tuple[str, str], Chunk] = {}
+    for path, location, pieces in _sections(blocks):
+        names = (one_line(heading.text)[:_MAX_HEADING] for heading in path)
+        section = " > ".join(name for name in names if name and name != title)
+        for text in _cut(pieces):
+            chunks.setdefault((section, text), Chunk(section, text, one_line(location)[:_MAX_HEADING]))
+    return list(chunks.values()) or [Chunk("", title)]
 
 
-def _sections(title: str, blocks: Sequence[Block]) -> Iterator[tuple[str, list[_Piece]]]:
+def _sections(blocks: Sequence[Block]) -> Iterator[tuple[list[Heading], str, list[_Piece]]]:
+    """Runs of text under one heading and in one location. A heading carries on over the end of a page."""
     path: list[Heading] = []
     pieces: list[_Piece] = []
+    location = heading_location = ""
+    bare = False
     for block in [*blocks, Heading(0, "")]:
-        if not isinstance(block, Heading):
+        if not isinstance(block, Heading | Location):
             pieces += _pieces(block, introduced=bool(pieces) and pieces[-1].text.endswith(":"))
             continue
-        # A heading with nothing under it would otherwise be in no passage.
-        if not pieces and path and path[-1].level >= block.level:
-            pieces = list(_pieces(Paragraph(path.pop().text), introduced=False))
         if pieces:
-            names = (one_line(heading.text)[:_MAX_HEADING] for heading in path)
-            yield " > ".join(name for name in names if name and name != title), pieces
+            yield path, location, pieces
+            pieces, bare = [], False
+        if isinstance(block, Location):
+            location = block.text
+            continue
+        # A heading with nothing under it would otherwise be in no passage.
+        if bare and path[-1].level >= block.level and (own := [*_pieces(Paragraph(path[-1].text), introduced=False)]):
+            yield path[:-1], heading_location, own
         path = [heading for heading in path if heading.level < block.level] + [block]
-        pieces = []
+        heading_location, bare = location, True
 
 
 def _pieces(block: Paragraph | Items | Table | Code, *, introduced: bool) -> Iterator[_Piece]:

@@ -1,37 +1,25 @@
 """HTML to blocks. Markdown and Confluence's storage format are turned into HTML and come through here."""
 
+import email
 import re
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from bs4.dammit import EncodingDetector
 from bs4.element import CData, NavigableString
 
 from core.text import decode, one_line
-from ingest.blocks import Block, Code, Heading, Items, Paragraph, Table
+from ingest.blocks import Block, Code, Extraction, Heading, Items, Paragraph
+from ingest.extract.flow import flat
+from ingest.extract.html_hidden import NOT_CONTENT, remove_hidden
+from ingest.extract.notices import DAMAGED, HIDDEN, Refusal
+from ingest.extract.tables import Cell, table_of
 
-_UNSEEN = {"head", "iframe", "nav", "noscript", "object", "script", "style", "svg", "template", "title"}
-_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
-_CONTAINERS = {
-    *("address", "article", "aside", "blockquote", "body", "caption", "dd", "details", "div", "dl", "dt"),
-    *(
-        "figcaption",
-        "figure",
-        "footer",
-        "header",
-        "hr",
-        "li",
-        "main",
-        "p",
-        "section",
-        "summary",
-        "td",
-        "th",
-        "tr",
-    ),
-}
-_MAX_SPAN = 100
+_CONTAINERS = {"address", "article", "aside", "blockquote", "body", "caption", "dd", "details", "div", "dl", "dt"}
+_CONTAINERS |= {"figcaption", "figure", "footer", "header", "hr", "li", "main", "p", "section", "summary"}
+_CONTAINERS |= {"td", "th", "tr"}
 
 
 def parse(markup: str, parser: str = "lxml") -> BeautifulSoup:
@@ -41,14 +29,28 @@ def parse(markup: str, parser: str = "lxml") -> BeautifulSoup:
         return BeautifulSoup(re.sub(r"\x00|<!\[(?!CDATA\[|if |endif)", " ", markup), parser)
 
 
-def extract_html(data: bytes) -> tuple[str | None, list[Block]]:
-    """The title, if the file states one, and the content."""
-    soup = parse(_decode(data))
-    blocks = blocks_of(soup)
-    return (one_line(soup.title.get_text()) if soup.title else None) or leading_heading(blocks), blocks
+def extract_html(data: bytes) -> Extraction:
+    soup = parse(decode_html(data))
+    stated = one_line(soup.title.get_text()) if soup.title else None
+    seen = visible(soup)
+    return replace(seen, title=stated or leading_heading(seen.blocks))
 
 
-def _decode(data: bytes) -> str:
+def extract_web_archive(data: bytes) -> Extraction:
+    """MHTML, which is what Confluence's "Export to Word" saves under the name .doc."""
+    for part in email.message_from_bytes(data).walk():
+        if part.get_content_type() == "text/html" and isinstance(page := part.get_payload(decode=True), bytes):
+            return extract_html(page)
+    raise Refusal(DAMAGED)
+
+
+def visible(page: Tag) -> Extraction:
+    """What a reader sees of a page. The hidden text is taken out of `page` itself."""
+    notes = (HIDDEN,) if remove_hidden(page) else ()
+    return Extraction(blocks=blocks_of(page), notes=notes)
+
+
+def decode_html(data: bytes) -> str:
     """Editors re-save files as UTF-8 and leave the declaration, so it counts only when UTF-8 fails."""
     declared = EncodingDetector.find_declared_encoding(data, is_html=True) or ""
     if not re.search(r"^$|utf|8859-1$|latin-?1", declared):
@@ -90,7 +92,7 @@ def _walk(parent: Tag) -> Iterator[Block | str | None]:
         elif _is_unseen(node):
             continue
         elif re.fullmatch(r"h[1-6]", node.name):
-            yield Heading(int(node.name[1]), text) if (text := _flat(blocks_of(node))) else None
+            yield Heading(int(node.name[1]), text) if (text := flat(blocks_of(node))) else None
         elif node.name in ("ul", "ol"):
             yield Items(tuple(_list_lines(node)))
         elif node.name == "table":
@@ -99,7 +101,7 @@ def _walk(parent: Tag) -> Iterator[Block | str | None]:
             yield Code(node.get_text())
         elif node.name == "br":
             yield "\n"
-        elif node.name in ("s", "del", "strike") or "line-through" in str(node.get("style", "")):
+        elif node.name in ("s", "del", "strike") or node.has_attr("data-struck"):
             # Struck text is no longer true, and a quote cannot show the line through it.
             yield " "
         elif node.name in _CONTAINERS:
@@ -109,7 +111,7 @@ def _walk(parent: Tag) -> Iterator[Block | str | None]:
 
 
 def _is_unseen(tag: Tag) -> bool:
-    return tag.name in _UNSEEN or tag.has_attr("hidden") or bool(_HIDING_STYLE.search(str(tag.get("style", ""))))
+    return tag.name in NOT_CONTENT or tag.has_attr("hidden")
 
 
 def _list_lines(listing: Tag) -> Iterator[str]:
@@ -127,56 +129,30 @@ def _list_lines(listing: Tag) -> Iterator[str]:
                 if isinstance(block, Items):
                     yield from (f"  {line}" for line in block.lines)
                 else:
-                    yield marker + _flat([block])
+                    yield marker + flat([block])
                     marker = "  "
 
 
 def _table(table: Tag) -> Iterator[Block | None]:
     rows = [row for row in table.find_all("tr") if row.find_parent("table") is table and not _is_unseen(row)]
-    cells = [[c for c in row.find_all(["td", "th"], recursive=False) if not _is_unseen(c)] for row in rows]
+    tags = [[c for c in row.find_all(["td", "th"], recursive=False) if not _is_unseen(c)] for row in rows]
     if caption := table.find("caption", recursive=False):
         yield from blocks_of(caption)
-    # A table of one column, or with headings in it, is there for layout.
-    if all(len(row) < 2 for row in cells) or any(c.name == "td" and c.find(["h1", "h2"]) for r in cells for c in r):
-        yield None
-        yield from (block for row in cells for cell in row for block in blocks_of(cell))
-        return
-    grid = _grid(cells)
-    header_rows = next((n for n, row in enumerate(cells) if any(c.name == "td" for c in row)), 1)
-    header = tuple(
-        " ".join(dict.fromkeys(row[column] for row in grid[:header_rows] if column < len(row))).strip()
-        for column in range(max(map(len, grid[:header_rows]), default=0))
-    )
-    yield Table(header, tuple(grid[header_rows:]))
+    header_rows: int | None = next((n for n, row in enumerate(tags) if any(c.name == "td" for c in row)), 1)
+    # Header cells down the side alone mean labels with their values. With none at all, the text has to tell.
+    if not header_rows and tags[0][0].name == "td":
+        header_rows = None
+    yield None
+    yield from table_of([[_cell(tag) for tag in row] for row in tags], header_rows)
 
 
-def _grid(cells: list[list[Tag]]) -> list[tuple[str, ...]]:
-    """Each cell's text under every row and column that it spans, so that values stay under their headers."""
-    grid: list[dict[int, str]] = [{} for _ in cells]
-    for top, row in enumerate(cells):
-        left = 0
-        for cell in row:
-            while left in grid[top]:
-                left += 1
-            text, width = _flat(blocks_of(cell)), min(_number(cell, "colspan"), _MAX_SPAN)
-            for spanned in grid[top : top + min(_number(cell, "rowspan"), _MAX_SPAN)]:
-                spanned.update(dict.fromkeys(range(left, left + width), text))
-    return [tuple(row.get(column, "") for column in range(max(row, default=-1) + 1)) for row in grid]
+def _cell(tag: Tag) -> Cell:
+    blocks = blocks_of(tag)
+    bold = tag.find(["b", "strong"])
+    strong = tag.name == "th" or (bold is not None and one_line(bold.get_text()) == flat(blocks))
+    return Cell(blocks, _number(tag, "colspan"), _number(tag, "rowspan"), strong)
 
 
 def _number(tag: Tag, attribute: str) -> int:
     value = str(tag.get(attribute, ""))
     return max(int(value), 1) if re.fullmatch(r"\d{1,6}", value) else 1
-
-
-def _flat(blocks: list[Block]) -> str:
-    texts: list[str] = []
-    for block in blocks:
-        match block:
-            case Items(lines):
-                texts += lines
-            case Table(header, rows):
-                texts += [", ".join(row) + ";" for row in (header, *rows) if row]
-            case _:
-                texts.append(block.text)
-    return one_line(" ".join(texts))

@@ -3,14 +3,14 @@
 import re
 
 from core.text import decode
-from ingest.blocks import Block, Paragraph
+from ingest.blocks import Block, Extraction, Paragraph
 
 # A long line that runs on into anything but a list item was wrapped by an editor.
 _WRAPPED = re.compile(r"(?<=.{50})[ \t]*\n(?![ \t]*([-*•]|\d+[.)])\s)[ \t]*")
 
 
-def extract_plain(data: bytes) -> tuple[str | None, list[Block]]:
-    return None, paragraphs_of(decode(data))
+def extract_plain(data: bytes) -> Extraction:
+    return Extraction(blocks=paragraphs_of(decode(data)))
 
 
 def paragraphs_of(text: str) -> list[Block]:

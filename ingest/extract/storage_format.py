@@ -3,15 +3,18 @@
 import html
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 from bs4 import BeautifulSoup, Tag
 
-from ingest.blocks import Block
-from ingest.extract.html import blocks_of, parse
+from ingest.blocks import Extraction
+from ingest.extract.html import parse, visible
+from ingest.extract.notices import CONDITIONAL, HIDDEN
 
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>", re.DOTALL)
 # These show their body to some readers only, or to nobody. Which readers is not in the export.
 CONDITIONAL_MACRO = re.compile(r"show-?(if|to)|hid(e|den)|visib|restrict|secur|secret|conditional|private|^comment$")
+_GROUND = re.compile(r"(bg|background)-?(colou?r)?", re.IGNORECASE)
 _TITLED = {"code", "expand", "info", "note", "panel", "status", "tip", "warning"}
 _NOT_PROSE = ["ac:parameter", "ac:default-parameter", "ac:placeholder", "ac:emoticon", "ac:adf-attribute"]
 _NOT_PROSE += ["ac:task-id", "ac:task-uuid"]
@@ -31,12 +34,16 @@ def mentioned_users(body: str) -> list[str]:
     return re.findall(rf'(?:{"|".join(_USER_IDS)})="([^"]+)"', body)
 
 
-def extract_storage_format(body: str, names: Mapping[str, str]) -> list[Block]:
+def extract_storage_format(body: str, names: Mapping[str, str]) -> Extraction:
     """`names` gives the names of mentioned users. Included pages are left out: they have their own readers."""
     # Python's parser, unlike libxml2's, honours self-closed tags that it does not know.
     soup = parse(_CDATA.sub(lambda match: html.escape(match[1]), body), "html.parser")
+    notes: set[str] = set()
     for macro in reversed(soup.find_all(["ac:structured-macro", "ac:macro"])):
-        _rewrite_macro(soup, macro)
+        _rewrite_macro(soup, macro, notes)
+    for panel in soup.find_all("ac:adf-attribute", attrs={"key": "panel-color"}):
+        if panel.parent:
+            panel.parent["bgcolor"] = panel.get_text().strip()
     for extension in reversed(soup.find_all("ac:adf-extension")):
         if (fallback := extension.find("ac:adf-fallback", recursive=False)) and extension.find("ac:adf-content"):
             fallback.extract()
@@ -51,18 +58,23 @@ def extract_storage_format(body: str, names: Mapping[str, str]) -> list[Block]:
         time.string = time.get_text() or str(time.get("datetime", ""))
     for tag in soup.find_all(list(_AS_HTML)):
         tag.name = _AS_HTML[tag.name]
-    return blocks_of(soup)
+    seen = visible(soup)
+    return replace(seen, notes=(*notes, *seen.notes))
 
 
-def _rewrite_macro(soup: BeautifulSoup, macro: Tag) -> None:
+def _rewrite_macro(soup: BeautifulSoup, macro: Tag, notes: set[str]) -> None:
     name = str(macro.get("ac:name", "")).lower()
     parameters = {
         str(parameter.get("ac:name", "")): parameter.get_text().strip()
         for parameter in macro.find_all(["ac:parameter", "ac:default-parameter"], recursive=False)
     }
     if CONDITIONAL_MACRO.search(name) or parameters.get("hidden", "").lower() == "true":
+        if any(body.get_text().strip() for body in macro.find_all(["ac:rich-text-body", "ac:plain-text-body"])):
+            notes.add(CONDITIONAL if CONDITIONAL_MACRO.search(name) else HIDDEN)
         macro.extract()
         return
+    if ground := next((value for key, value in parameters.items() if _GROUND.fullmatch(key)), None):
+        macro["bgcolor"] = ground
     if name == "html" and (source := macro.find("ac:plain-text-body")):
         source.replace_with(parse(source.get_text(), "html.parser"))
     label = parameters.get("key") if name == "jira" else parameters.get("title") if name in _TITLED else None

@@ -10,8 +10,8 @@ from ingest.extract.storage_format import extract_storage_format
 from ingest.extract.wiki_markup import extract_wiki_markup
 
 
-def text_of(blocks):
-    return "\n".join(passage.text for passage in chunk("", blocks))
+def text_of(extraction):
+    return "\n".join(passage.text for passage in chunk("", extraction.blocks))
 
 
 def macro(name, body="", **parameters):
@@ -83,18 +83,20 @@ def test_storage_format_gives_the_text_that_a_reader_sees(body, expected):
     ],
 )
 def test_html_gives_the_text_that_a_reader_sees(markup, expected):
-    assert text_of(extract_html(markup.encode())[1]) == expected
+    assert text_of(extract_html(markup.encode())) == expected
 
 
 def test_wiki_markup_keeps_headings_and_drops_text_for_some_readers():
-    [passage] = chunk("", extract_wiki_markup("h2. Pay\n{info}Paid monthly.{info}{show-if:group=hr}Secret{show-if}"))
+    [passage] = chunk(
+        "", extract_wiki_markup("h2. Pay\n{info}Paid monthly.{info}{show-if:group=hr}Secret{show-if}").blocks
+    )
     assert (passage.section, passage.text) == ("Pay", "Paid monthly.")
 
 
 @pytest.mark.parametrize("extract", [extract_html, extract_markdown, extract_plain])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
 def test_text_is_read_in_the_encodings_that_editors_save(extract, encoding):
-    assert text_of(extract("The café costs €3.\r\n".encode(encoding))[1]) == "The café costs €3."
+    assert text_of(extract("The café costs €3.\r\n".encode(encoding))) == "The café costs €3."
 
 
 PIECES = ["<table>", "<tr>", '<td colspan="9" rowspan="x">', "<th>", "<ul>", "<li>", "<h1>", "</table>", "<![CDATA["]
@@ -113,8 +115,8 @@ PIECES += [
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=25).map("".join))
 def test_any_markup_gives_passages_that_can_be_stored(markup):
-    found = [extract(markup.encode())[1] for extract in (extract_html, extract_markdown, extract_plain)]
-    for blocks in (*found, extract_storage_format(markup, {}), extract_wiki_markup(markup)):
-        for passage in chunk("Title", blocks):
+    found = [extract(markup.encode()) for extract in (extract_html, extract_markdown, extract_plain)]
+    for extraction in (*found, extract_storage_format(markup, {}), extract_wiki_markup(markup)):
+        for passage in chunk("Title", extraction.blocks):
             assert passage.text.strip()
             assert "\x00" not in passage.text + passage.section

@@ -1,0 +1,23 @@
+"""What extraction tells the operator. None of it ever quotes a document."""
+
+HIDDEN = "Hidden text was left out."
+CONDITIONAL = "Text that Confluence shows to some readers only was left out."
+CUT = "The text was cut at the limit for one document."
+SCANS_SKIPPED = "Scanned pages were not read. Install Refdesk with its ocr extra."
+SCANS_CUT = "Scanned pages beyond the limit for one document were not read."
+PAGES_DAMAGED = "Damaged pages were left out."
+NO_RESULTS = "Formulas with no saved result were left out. Open the workbook and save it again."
+
+PASSWORD = "The file is password-protected. Save a copy without the password, or exclude it."
+RIGHTS_MANAGED = "The file is encrypted by rights management or a sensitivity label. Decrypt a copy, or exclude it."
+DAMAGED = "The file is damaged or incomplete. Open it and save it again, or export it again."
+TOO_DEEP = "The markup is nested too deeply to read. Save the file in another format, or exclude it."
+OUT_OF_MEMORY = "Reading the file took more memory than the limit allows. Split the file, or exclude it."
+
+
+class Refusal(Exception):
+    """The file cannot be read. The message is the reason that the operator sees."""
+
+
+def too_large(what: str, limit: int) -> Refusal:
+    return Refusal(f"{what} over the limit of {limit // 1_000_000:,} MB. Split the file, or exclude it.")

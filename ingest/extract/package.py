@@ -1,0 +1,127 @@
+"""The zip of XML parts that Office and OpenDocument files are. Nothing is written to disk or fetched."""
+
+import io
+import lzma
+import posixpath
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import IO, Any, cast
+from urllib.parse import unquote
+
+from lxml import etree
+
+from ingest.extract.limits import MAX_PART_BYTES, MAX_UNPACKED_BYTES, MAX_ZIP_MEMBERS
+from ingest.extract.notices import DAMAGED, PASSWORD, TOO_DEEP, Refusal, too_large
+
+Element = etree._Element
+_SAFE: dict[str, Any] = {"resolve_entities": False, "no_network": True, "load_dtd": False}
+_SAFE |= {"remove_comments": True, "remove_pis": True}
+_BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, struct.error, EOFError, OSError, ValueError)
+
+
+class Package:
+    def __init__(self, data: bytes) -> None:
+        # Counting is quicker than listing, which takes memory for each member.
+        if data.count(b"PK\x01\x02") > MAX_ZIP_MEMBERS:
+            raise Refusal(f"The file has over {MAX_ZIP_MEMBERS:,} parts. Split the file, or exclude it.")
+        with _refusing_damage():
+            self._zip = zipfile.ZipFile(io.BytesIO(data))
+        self._members = {member.filename.replace("\\", "/").lower(): member for member in self._zip.infolist()}
+        self._room = MAX_UNPACKED_BYTES
+        self._links: dict[str, dict[str, tuple[str, str]]] = {}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._members
+
+    def xml(self, name: str) -> Element:
+        """A part, without namespaces, which differ between versions of the standards."""
+        with _refusing_damage(), self._open(name, MAX_PART_BYTES) as part:
+            return _plain(etree.fromstring(part.read(), etree.XMLParser(**_SAFE)))
+
+    def stream(self, name: str, *tags: str) -> Iterator[Element]:
+        """The elements with these names in a part too large to hold. They keep their namespaces."""
+        with _refusing_damage(), self._open(name, MAX_UNPACKED_BYTES) as part:
+            for _, element in etree.iterparse(part, tag=[f"{{*}}{tag}" for tag in tags], **_SAFE):
+                yield element
+                element.clear()
+                while element.getprevious() is not None:
+                    del element.getparent()[0]
+
+    def related(self, name: str, kind: str) -> list[str]:
+        """The parts of one kind, such as "styles", that a part refers to. The package itself is ""."""
+        return [target for other, target in self._relations(name).values() if other == kind]
+
+    def first(self, name: str, kind: str) -> Element:
+        """The first such part, or an empty element."""
+        return next(map(self.xml, self.related(name, kind)), etree.Element("absent"))
+
+    def target(self, name: str, id: str | None) -> str:
+        return self._relations(name).get(id or "", ("", ""))[1]
+
+    def _relations(self, name: str) -> dict[str, tuple[str, str]]:
+        if name not in self._links:
+            folder, file = posixpath.split(name)
+            listing = posixpath.join(folder, "_rels", f"{file}.rels")
+            self._links[name] = {}
+            for link in self.xml(listing) if listing in self else ():
+                target = posixpath.normpath(posixpath.join("/", folder, link.get("Target", ""))).lstrip("/").lower()
+                target = target if target in self else unquote(target)
+                if target in self and link.get("TargetMode") != "External":
+                    self._links[name][link.get("Id", "")] = (link.get("Type", "").rpartition("/")[2], target)
+        return self._links[name]
+
+    def _open(self, name: str, limit: int) -> IO[bytes]:
+        if not (member := self._members.get(name)):
+            raise Refusal(DAMAGED)
+        if member.flag_bits & 1:
+            raise Refusal(PASSWORD)
+        # zipfile yields no more than the stated size, so a member that lies about it gains nothing.
+        self._room -= member.file_size
+        if member.file_size > limit or self._room < 0:
+            raise too_large("The file unpacks to", limit if member.file_size > limit else MAX_UNPACKED_BYTES)
+        return self._zip.open(member)
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    try:
+        yield
+    except etree.XMLSyntaxError as error:
+        raise Refusal(TOO_DEEP if "Excessive depth" in str(error) else DAMAGED) from None
+    except (*_BROKEN_ZIP, NotImplementedError, OverflowError):
+        raise Refusal(DAMAGED) from None
+
+
+def _plain(root: Element) -> Element:
+    etree.strip_elements(root, etree.Entity, with_tail=False)
+    for element in root.iter():
+        element.tag = _local(element.tag)
+        if stated := element.items():
+            element.attrib.clear()
+            for name, value in stated:
+                element.set(_local(name), value)
+    return root
+
+
+@lru_cache(maxsize=4096)
+def _local(name: str) -> str:
+    """A reference to another part becomes "rel-id", as an element may have an id of its own too."""
+    namespace, _, local = name.rpartition("}")
+    return f"rel-{local}" if namespace.endswith("/relationships") and "package" not in namespace else local
+
+
+def attribute(element: Element | None, path: str, name: str = "val") -> str | None:
+    found = None if element is None else element.find(path)
+    return None if found is None else found.get(name)
+
+
+def attributes(element: Element) -> dict[str, str]:
+    return cast(dict[str, str], dict(element.items()))
+
+
+def text_in(element: Element, *tags: str) -> str:
+    return "".join(found.text or "" for found in element.iter(*tags))

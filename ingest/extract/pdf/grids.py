@@ -1,0 +1,133 @@
+"""Finding tables: rows whose pieces stand under one another."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+
+from ingest.extract.pdf.spans import Span, gap, is_prose, merged, rows_of, side_by_side
+
+_Rows = list[list[Span]]
+_Columns = list[tuple[float, float]]
+_TIGHT = 0.6
+"""The lines of one cell are closer than this, in units of their type size."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    rows: list[list[list[Span]]]
+    """For each row and column, the lines of that cell."""
+
+
+def lines_and_grids(rows: _Rows) -> Iterator[Span | Grid]:
+    start = 0
+    while start < len(rows):
+        # A cell of several lines may begin above its neighbours, if they are centred.
+        first = start + (
+            start + 1 < len(rows) and is_prose(rows[start]) and _is_written_within(rows[start], rows[start + 1])
+        )
+        end, columns = _extent(rows, start) if not is_prose(rows[first]) else (start, [])
+        if len(columns) > 1 and len((grid := _grid(rows[start:end], columns)).rows) > 1:
+            yield grid
+            start = end
+        else:
+            yield merged(rows[start])
+            start += 1
+
+
+def _is_written_within(row: list[Span], other: list[Span]) -> bool:
+    return (
+        min(span.order for span in other) < row[0].order < max(span.order for span in other) + 1 and gap(row, other) < 0
+    )
+
+
+def _extent(rows: _Rows, start: int) -> tuple[int, _Columns]:
+    """The row after the table that begins at `start`, and its columns."""
+    columns: _Columns = []
+    found: tuple[int, _Columns] = (start, [])
+    full = 0
+    for at in range(start, len(rows)):
+        row = rows[at]
+        space = gap(rows[at - 1], row) if at > start else 0
+        if space > 3 or (widened := _with(columns, row)) is None:
+            break
+        if len(row) > 1:
+            full += 1
+        elif space > _TIGHT and (found[0] < at or row[0].size > 1.1 * rows[start][0].size):
+            break
+        columns = widened
+        if full > 1 and (len(row) > 1 or (found[0] == at and space < _TIGHT and _wraps(row[0], rows[start:at]))):
+            found = (at + 1, columns)
+    return found
+
+
+def _wraps(line: Span, above: _Rows) -> bool:
+    return any(span.order == line.order - 1 and _is_below(line, span) for row in above[-3:] for span in row)
+
+
+def _is_below(line: Span, other: Span) -> bool:
+    overlaps = line.left < other.right and other.left < line.right
+    return overlaps and line.top > other.top and not side_by_side(line, other) and gap([other], [line]) < _TIGHT
+
+
+def _with(columns: _Columns, row: list[Span]) -> _Columns | None:
+    """The columns widened to hold the row, or None if a piece of it would join two of them."""
+    result = list(columns)
+    touched: set[int] = set()
+    for span in row:
+        hits = [at for at, (left, right) in enumerate(columns) if span.left < right and left < span.right]
+        if len(hits) > 1 or touched & set(hits):
+            return None
+        touched.update(hits)
+        if hits:
+            result[hits[0]] = (min(result[hits[0]][0], span.left), max(result[hits[0]][1], span.right))
+        else:
+            result.append((span.left, span.right))
+    return sorted(result)
+
+
+def _grid(rows: _Rows, columns: _Columns) -> Grid:
+    def column_of(span: Span) -> int:
+        return max(range(len(columns)), key=lambda at: min(span.right, columns[at][1]) - max(span.left, columns[at][0]))
+
+    spans = sorted((span for row in rows for span in row), key=lambda span: span.order)
+    # Written cell by cell, a table starts a new row wherever it goes back to the left or jumps down.
+    records = [[spans[0]]]
+    for last, span in pairwise(spans):
+        beside = column_of(span) > column_of(last) and span.top < max(other.bottom for other in records[-1])
+        if beside or (column_of(span) == column_of(last) and _is_below(span, last)):
+            records[-1].append(span)
+        else:
+            records.append([span])
+    tops = [min(span.top for span in record) for record in records]
+    if tops != sorted(tops) or len(records) >= len(rows) or (len(records) == 1 and len(rows) > 4):
+        records = _by_spacing(rows, columns[0][1])
+    cells: list[list[list[Span]]] = [[[] for _ in columns] for _ in records]
+    for cell_row, record in zip(cells, records, strict=True):
+        for span in (span for line in rows_of(record) for span in line):
+            cell_row[column_of(span)].append(span)
+    return Grid(_aligned(cells))
+
+
+def _by_spacing(rows: _Rows, first_edge: float) -> _Rows:
+    """A line that is unusually close to the one above, and lacks the first cell, carries on that row."""
+    spaces = [gap(above, below) for above, below in pairwise(rows)]
+    usual = median([space for space, row in zip(spaces, rows[1:], strict=True) if row[0].left < first_edge] or [0])
+    records = [list(rows[0])]
+    for space, row in zip(spaces, rows[1:], strict=True):
+        if space < min(usual - 0.2, _TIGHT) and len(row) < len(records[-1]):
+            records[-1] += row
+        else:
+            records.append(list(row))
+    return records
+
+
+def _aligned(cells: list[list[list[Span]]]) -> list[list[list[Span]]]:
+    """A name set left over figures set right makes two columns of one. They are joined."""
+    at = 0
+    while at + 1 < len(cells[0]):
+        named = [side for side in (at, at + 1) if cells[0][side]]
+        if len(named) == 1 and not any(row[named[0]] for row in cells[1:]):
+            cells = [[*row[:at], row[at] + row[at + 1], *row[at + 2 :]] for row in cells]
+        at += 1
+    return cells

@@ -1,0 +1,205 @@
+"""Lines to headings, paragraphs, lists and tables, over the whole document."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, takewhile
+from statistics import median
+
+from core.text import sentences
+from ingest.blocks import Block, Heading, Location, Paragraph
+from ingest.extract.flow import joined, paragraph
+from ingest.extract.pdf.columns import regions
+from ingest.extract.pdf.grids import Grid, lines_and_grids
+from ingest.extract.pdf.hyphens import Vocabulary
+from ingest.extract.pdf.spans import BULLET, NUMBER, Page, Span, gap, merged, rows_of
+from ingest.extract.tables import Row, headed, header_size, stands_out, under
+
+_PAGE_NUMBER = re.compile(r"(page\s+)?[-\u2013]?\s*\d{1,4}\s*[-\u2013]?((/|of)\s*\d{1,4})?", re.IGNORECASE)
+_MARGIN = 0.085
+_ENDINGS = tuple('.!?:"\u201d)\u3002')
+
+
+def blocks_of(pages: Sequence[Page]) -> list[Block]:
+    document = _Document(pages)
+    blocks: list[Block] = []
+    last = 0
+    for page in pages:
+        running, body = document.split_margins(page)
+        content, asides = document.read(body)
+        if blocks and content and (texts := _run_on(blocks[last], content[0])):
+            # A sentence that runs over the end of a page is kept whole, on the page where it starts.
+            end = sentences(texts[1].partition("\n")[0])[0]
+            blocks[last] = Paragraph(document.words.join([texts[0], end]))
+            content[:1] = paragraph(texts[1].removeprefix(end))
+        if content or asides or running:
+            last = len(blocks) + len(content)
+            blocks += [Location(f"page {page.number}"), *content, *asides, *running]
+    return joined(blocks)
+
+
+def _run_on(block: Block, following: Block) -> tuple[str, str] | None:
+    """The texts of two paragraphs, if they are one that a column or a page broke."""
+    if isinstance(block, Paragraph) and isinstance(following, Paragraph):
+        unfinished = len(block.text) > 40 and not block.text.endswith(_ENDINGS)
+        return (block.text, following.text) if unfinished and following.text[0].islower() else None
+    return None
+
+
+class _Document:
+    def __init__(self, pages: Sequence[Page]) -> None:
+        spans = [span for page in pages for span in page.spans]
+        sizes: Counter[int] = Counter()
+        for span in spans:
+            sizes[round(span.size)] += len(span.text)
+        self.body_size = max(sizes, key=sizes.__getitem__, default=10)
+        self.heading_sizes = sorted((size for size in sizes if size >= 1.15 * self.body_size), reverse=True)
+        self.mostly_bold = 2 * sum(span.bold for span in spans) > len(spans)
+        self.words = Vocabulary(span.text for span in spans)
+        self.repeats = Counter(key for page in pages for key in {key for key, _ in self._margin_rows(page)})
+        self.often = max(2, min(len(pages) // 3, 4))
+        self.shown: set[tuple[int, str]] = set()
+        self.open_table: Row | None = None
+
+    def _margin_rows(self, page: Page) -> Iterator[tuple[tuple[int, str], list[Span]]]:
+        edge = _MARGIN * page.height
+        for row in rows_of(span for span in page.spans if span.bottom < edge or span.top > page.height - edge):
+            line = merged(row)
+            if line.size < 1.15 * self.body_size:
+                yield (round(line.top / 12), re.sub(rf"\b{page.number}\b(?![.,]\d)", "#", line.text, count=1)), row
+
+    def split_margins(self, page: Page) -> tuple[list[Block], list[Span]]:
+        """A running header or footer is given once, where it first stands. Page numbers are dropped."""
+        running: list[Block] = []
+        taken: set[Span] = set()
+        for key, row in self._margin_rows(page):
+            text = merged(row).text
+            if _PAGE_NUMBER.fullmatch(text):
+                taken.update(row)
+            elif self.repeats[key] >= self.often and len(row) < 4:
+                taken.update(row)
+                running += paragraph(text) if key not in self.shown else []
+                self.shown.add(key)
+        return running, [span for span in page.spans if span not in taken]
+
+    def read(self, spans: list[Span]) -> tuple[list[Block], list[Block]]:
+        """A page's text, and what would interrupt it: footnotes, and text that runs in another direction."""
+        blocks: list[Block] = []
+        asides: list[Block] = []
+        turns = Counter(span.turn for span in spans for _ in span.text)
+        for rank, (turn, _) in enumerate(turns.most_common()):
+            for rows in regions([span for span in spans if span.turn == turn]):
+                small = takewhile(lambda row: len(row) == 1 and row[0].size < 0.9 * self.body_size, rows[::-1])
+                end = 0 if rank else len(rows) - len(list(small)) or len(rows)
+                # The last lines of a table's cells are no footnotes.
+                if 0 < end < len(rows) and gap(rows[end - 1], rows[end]) < 0.6:
+                    end = len(rows)
+                found = list(self.region(rows[:end], opens_page=not blocks)) if end else []
+                if blocks and found and (texts := _run_on(blocks[-1], found[0])):
+                    found[0] = Paragraph(self.words.join(texts))
+                    blocks.pop()
+                blocks += found
+                # A watermark is large, but heads nothing.
+                lines = self.prose([merged(row) for row in rows[end:]]) if rows[end:] else ()
+                asides += (Paragraph(line.text) if isinstance(line, Heading) else line for line in lines)
+        return blocks, asides
+
+    def region(self, rows: list[list[Span]], *, opens_page: bool) -> Iterator[Block]:
+        lines: list[Span] = []
+        for part in (*lines_and_grids(rows), None):
+            if isinstance(part, Span):
+                lines.append(part)
+                continue
+            if lines:
+                yield from self.prose(lines)
+                lines, self.open_table = [], None
+            if part:
+                yield from self.table(part, self.open_table if opens_page else None)
+                opens_page = False
+
+    def table(self, grid: Grid, carried: Row | None) -> list[Block]:
+        """`carried` is the header of a table that ended the page before."""
+        rows = [
+            Row(
+                tuple(self.words.join([line.text for line in cell]) for cell in cells),
+                all(line.bold for cell in cells for line in cell),
+            )
+            for cells in grid.rows
+        ]
+        first = rows[0]
+        if carried and len(carried.cells) == len(first.cells) and not first.strong and not stands_out(first, rows[1:]):
+            self.open_table = carried
+            return list(under([carried], rows))
+        self.open_table = first if header_size(rows, expected=False) else None
+        return headed(rows)
+
+    def prose(self, lines: list[Span]) -> Iterator[Block]:
+        spaces = [gap([a], [b]) for a, b in pairwise(lines) if abs(a.size - b.size) < 1]
+        # Double spacing is no sign of a new paragraph.
+        usual = min(sorted(spaces)[len(spaces) // 4], 1.3) if len(spaces) > 2 else 0.3
+        edge = max(line.right for line in lines)
+        group = [lines[0]]
+        for last, line in pairwise(lines):
+            changed = abs(last.size - line.size) > 1 or (last.bold != line.bold and not _is_full(last, line, edge))
+            listed = BULLET.match(line.text) or NUMBER.match(line.text)
+            room = max(usual, 0.3 if round(line.size) in self.heading_sizes else 0) + 0.35
+            if changed or gap([last], [line]) > room or (listed and not _ends_mid_sentence(last, line, edge)):
+                yield from self.block(group, edge)
+                group = []
+            group.append(line)
+        yield from self.block(group, edge)
+
+    def block(self, lines: list[Span], edge: float) -> list[Block]:
+        parts = [[lines[0].text]]
+        for last, line in pairwise(lines):
+            if _is_full(last, line, edge) or (line.text[0].islower() and len(last.text) > 25):
+                parts[-1].append(line.text)
+            else:
+                parts.append([line.text])
+        text = "\n".join(map(self.words.join, parts))
+        if bullet := BULLET.match(text):
+            return paragraph(text[bullet.end() :], marker="-")
+        if level := self.heading_level(lines, text):
+            return paragraph(text, heading=level)
+        if number := NUMBER.match(text):
+            return paragraph(text[number.end() :], marker=number[0].strip())
+        return paragraph(text)
+
+    def heading_level(self, lines: list[Span], text: str) -> int:
+        # "Total: 80" is a fact, however it is set, and only a passage's text is quoted.
+        if len(lines) > 3 or len(text) > 150 or text.endswith((".", ",", ";")) or re.search(r": \d|[$€£%]", text):
+            return 0
+        if sum(map(str.isalpha, text)) < max(3, len(text) // 2):
+            return 0
+        size = round(median(line.size for line in lines))
+        if size in self.heading_sizes:
+            return self.heading_sizes.index(size) + 1
+        bold = (
+            len(lines) == 1
+            and lines[0].bold
+            and not self.mostly_bold
+            and size >= self.body_size
+            and len(text) < 80
+            and ": " not in text
+        )
+        return len(self.heading_sizes) + 1 if bold else 0
+
+
+def _is_full(line: Span, following: Span, edge: float) -> bool:
+    """Whether the line ended because the next word did not fit."""
+    word = following.text.partition(" ")[0]
+    needed = (following.right - following.left) * (len(word) + 2) / len(following.text)
+    return line.right + needed > edge and (
+        len(line.text) > 40 or line.text.endswith("-") or following.text[0].islower()
+    )
+
+
+def _ends_mid_sentence(line: Span, following: Span, edge: float) -> bool:
+    """Then "2. " at the start of the next line is the end of that sentence, not a list."""
+    listed = (
+        BULLET.match(line.text)
+        or NUMBER.match(line.text)
+        or following.left < line.left - 2
+        or following.text[0] > "\u2014"
+    )
+    return not listed and _is_full(line, following, edge) and line.text[-1].isalpha()
