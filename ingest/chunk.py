@@ -87,13 +87,27 @@ def _pieces(block: Paragraph | Items | Table | Code, *, introduced: bool) -> Ite
         line = clean(line).rstrip()
         if not line:
             continue
-        parts = sentences(line) if isinstance(block, Paragraph) or len(line) > _MAX_PIECE else [line]
+        parts = _sentences(line) if isinstance(block, Paragraph) or len(line) > _MAX_PIECE else [line]
         start = "\n"
         for part in parts:
             for text in textwrap.wrap(part, _MAX_PIECE, break_on_hyphens=False) if len(part) > _MAX_PIECE else [part]:
                 yield _Piece(seam, start + text)
                 seam, start = _Seam.SENTENCE, " "
         seam = _Seam.LINE
+
+
+def _sentences(line: str) -> list[str]:
+    """Pieces are joined by spaces, so none may end inside a word such as "Report.PDF"."""
+    found: list[str] = []
+    end = 0
+    for sentence in sentences(line):
+        start = line.find(sentence, end)
+        if found and start == end and found[-1][-1].isascii():
+            found[-1] += sentence
+        else:
+            found.append(sentence)
+        end = max(start, end) + len(sentence)
+    return found
 
 
 def _lines(block: Paragraph | Items | Table | Code) -> Sequence[str]:

@@ -1,13 +1,15 @@
 """Word documents to blocks."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from ingest.blocks import Block, Extraction
 from ingest.extract.colours import BLACK, MIN_POINTS, WHITE, Colour, blends, from_hex
-from ingest.extract.drawing import diagram_text
-from ingest.extract.flow import integer, joined, paragraph, section
-from ingest.extract.notices import HIDDEN
+from ingest.extract.drawing import chart_data, diagram_text
+from ingest.extract.flow import header_and_footer, integer, joined, paragraph, section
+from ingest.extract.html import extract_html, extract_web_archive
+from ingest.extract.notices import EMBEDDED, HIDDEN
 from ingest.extract.package import Element, Package, attribute
 from ingest.extract.tables import Cell, table_of
 from ingest.extract.word_styles import Numbering, Properties, Styles, is_on, properties, shading, value
@@ -62,7 +64,7 @@ class _Document:
             grounds = (None,) if any(map(_has_backdrop, page)) else paper
             blocks += (block for element in page for block in self.blocks(element, grounds))
         around = (b for m in margins for b in self.blocks(m, (None,) if _has_backdrop(m) else paper))
-        blocks += section("Header and footer", around)
+        blocks += header_and_footer(around)
         for kind in self.cited:
             blocks += section(kind.capitalize(), self.annotations(kind, paper))
         return Extraction(blocks=joined(blocks), notes=tuple(self.notes))
@@ -81,10 +83,21 @@ class _Document:
             yield from self.paragraph(element, grounds, label)
         elif element.tag == "tbl":
             yield from self.table(element, grounds)
+        elif element.tag == "altChunk":
+            yield from self.embedded(self.package.target(self.name, element.get("rel-id")))
         elif element.tag not in _SKIPPED and not _is_prompt(element):
             for child in element:
                 yield from self.blocks(child, grounds, label)
                 label = ""
+
+    def embedded(self, name: str) -> list[Block]:
+        """Programs that turn a web page into a Word file often just wrap it."""
+        if not re.search(r"\.(x?html?|mht(ml)?)$", name):
+            self.notes.add(EMBEDDED)
+            return []
+        page = (extract_web_archive if ".mht" in name else extract_html)(self.package.read(name))
+        self.notes.update(page.notes)
+        return page.blocks
 
     def paragraph(self, element: Element, grounds: _Grounds, label: str) -> list[Block]:
         id = attribute(element, "pPr/pStyle") or self.styles.default
@@ -155,6 +168,8 @@ class _Document:
                 line.boxes += self.blocks(element, (None,) if _has_backdrop(parent.getparent()) else line.grounds)
             elif element.tag == "relIds":
                 line.boxes += diagram_text(self.package, self.name, element)
+            elif element.tag == "chart":
+                line.boxes += chart_data(self.package, self.name, element)
             elif attribute(element, "docPr", "hidden") in ("1", "true"):
                 self.notes.update([HIDDEN] if element.find(".//t") is not None else [])
             elif len(element) and element.tag not in _SKIPPED:

@@ -1,11 +1,13 @@
-"""The colours and diagrams of DrawingML, which Word, Excel and PowerPoint share."""
+"""The colours, charts and diagrams of DrawingML, which Word, Excel and PowerPoint share."""
 
 import colorsys
 from collections.abc import Mapping
+from contextlib import suppress
 
-from ingest.blocks import Block
+from ingest.blocks import Block, Table
 from ingest.extract.colours import BLACK, WHITE, Colour, from_hex
 from ingest.extract.flow import integer, paragraph
+from ingest.extract.number_format import shown
 from ingest.extract.package import Element, Package, text_in
 
 Palette = Mapping[str, Colour | None]
@@ -47,6 +49,32 @@ def fill_of(properties: Element | None, palette: Palette) -> list[Colour | None]
         if child.tag.endswith("Fill"):
             return [colour_in(child, palette) if child.tag == "solidFill" else None]
     return None
+
+
+def chart_data(package: Package, part: str, reference: Element) -> list[Block]:
+    """A chart's title, and the values that it shows as a table."""
+    if not (name := package.target(part, reference.get("rel-id"))):
+        return []
+    chart = package.xml(name)
+    titles = chart.iterfind("chart/title")
+    blocks = [block for title in titles for block in paragraph(text_in(title, "t", "v"))]
+    # A chart with several levels of categories has no one label for a value.
+    series = [each for each in chart.iter("ser") if each.find("cat") is not None and each.find("cat//lvl") is None]
+    if series:
+        labels, values = _points(series[0], "cat"), [_points(each, "val") for each in series]
+        header = ("", *(each.findtext("tx//v", "") for each in series))
+        rows = ((label, *(column.get(at, "") for column in values)) for at, label in labels.items())
+        blocks.append(Table(header, tuple(rows)))
+    return blocks
+
+
+def _points(series: Element, axis: str) -> dict[str | None, str]:
+    format = series.findtext(f"{axis}//formatCode")
+    points = {point.get("idx"): point.findtext("v", "") for point in series.iterfind(f"{axis}//pt")}
+    for at, text in points.items():
+        with suppress(ValueError):
+            points[at] = shown(float(text), format) if format else text
+    return points
 
 
 def diagram_text(package: Package, part: str, reference: Element) -> list[Block]:

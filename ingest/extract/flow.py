@@ -7,6 +7,7 @@ from itertools import groupby
 from core.text import one_line
 from ingest.blocks import Block, Heading, Items, Location, Paragraph, Table
 
+_PAGE_LABEL = re.compile(r"(page)?[\d /-]{0,12}(of[\d ]*)?", re.IGNORECASE)
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
 _ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 
@@ -39,6 +40,10 @@ def section(name: str, blocks: Iterable[Block], level: int = 1) -> list[Block]:
     """Text from outside the main flow, such as comments, under a heading of its own and without repeats."""
     distinct = list(dict.fromkeys(blocks))
     return [Heading(level, name), *distinct] if distinct else []
+
+
+def header_and_footer(blocks: Iterable[Block]) -> list[Block]:
+    return section("Header and footer", (block for block in blocks if not _PAGE_LABEL.fullmatch(flat([block]))))
 
 
 def flat(blocks: Iterable[Block]) -> str:

@@ -56,7 +56,7 @@ def remove_hidden(page: Tag) -> bool:
             elif isinstance(node, Tag) and node.name not in NOT_CONTENT:
                 style = sheet.style_of(node)
                 own = _look(node, style, look, linked=linked)
-                if own.gone:
+                if _is_undisplayed(node, style):
                     node["hidden"] = ""
                 elif node.has_attr("hidden"):
                     del node["hidden"]
@@ -97,8 +97,13 @@ def _look(tag: Tag, style: dict[str, str], outer: _Look, *, linked: bool) -> _Lo
     return replace(look, gone=True) if _is_gone(tag, style) else look
 
 
+def _is_undisplayed(tag: Tag, style: dict[str, str]) -> bool:
+    """Such an element alone takes up no room."""
+    return style.get("display", "none" if tag.get("hidden") not in (None, "until-found") else "") == "none"
+
+
 def _is_gone(tag: Tag, style: dict[str, str]) -> bool:
-    if style.get("display", "none" if tag.get("hidden") not in (None, "until-found") else "") == "none":
+    if _is_undisplayed(tag, style):
         return True
     opacity = _LENGTH.fullmatch(style.get("opacity", ""))
     if opacity and float(opacity[1]) < (5 if opacity[2] == "%" else 0.05):

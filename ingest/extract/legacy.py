@@ -9,7 +9,7 @@ from typing import Any, Literal
 import office_oxide
 
 from ingest.blocks import Block, Extraction, Heading
-from ingest.extract.flow import joined, paragraph, section
+from ingest.extract.flow import header_and_footer, joined, paragraph, section
 from ingest.extract.notices import DAMAGED, HIDDEN, PASSWORD, Refusal
 from ingest.extract.slides import slide
 from ingest.extract.tables import Cell, table_of
@@ -23,9 +23,7 @@ def extract_doc(data: bytes) -> Extraction:
     elements = [element for part in parts for element in part["elements"]]
     notes = [element for element in elements if element["type"] in ("footnote", "endnote")]
     blocks = list(_blocks([element for element in elements if element["type"] not in ("footnote", "endnote")]))
-    blocks += section(
-        "Header and footer", _blocks([part[name] for part in parts for name in _MARGINS if part.get(name)])
-    )
+    blocks += header_and_footer(_blocks([part[name] for part in parts for name in _MARGINS if part.get(name)]))
     blocks += section("Footnotes", _blocks([note for note in notes if note.get("marker") != "comment"]))
     blocks += section("Comments", _blocks([note for note in notes if note.get("marker") == "comment"]))
     return Extraction(blocks=joined(blocks))

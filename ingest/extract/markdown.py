@@ -21,5 +21,6 @@ def extract_markdown(data: bytes) -> Extraction:
         text = text[front.end() :]
         title = one_line(stated[2]) if (stated := _TITLE.search(front[1])) else None
     renderer = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-    seen = visible(parse(renderer.render(text.replace("\x00", " "))))
+    # Text copied from a web page has no-break spaces, even after the mark of a heading or a list.
+    seen = visible(parse(renderer.render(re.sub(r"\x00|(?<=\S)\xa0", " ", text))))
     return replace(seen, title=title or leading_heading(seen.blocks))

@@ -6,6 +6,8 @@ CUT = "The text was cut at the limit for one document."
 SCANS_SKIPPED = "Scanned pages were not read. Install Refdesk with its ocr extra."
 SCANS_CUT = "Scanned pages beyond the limit for one document were not read."
 PAGES_DAMAGED = "Damaged pages were left out."
+EMBEDDED = "A document inside the document was not read. Open the file in Word and save it again."
+NO_TEXT = "No text was found. Only the scanned pages of a PDF are read by OCR."
 NO_RESULTS = "Formulas with no saved result were left out. Open the workbook and save it again."
 
 PASSWORD = "The file is password-protected. Save a copy without the password, or exclude it."

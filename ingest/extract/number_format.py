@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
+from itertools import takewhile
 
 BUILT_IN = {1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%", 11: "0.00E+00", 48: "0.0E+0"}
 BUILT_IN |= {15: "d-mmm-yy", 16: "d-mmm", 17: "mmm-yy", 18: "h:mm AM/PM", 19: "h:mm:ss AM/PM", 20: "h:mm"}
@@ -119,10 +120,9 @@ def _number(value: float, tokens: tuple[str, ...]) -> str:
     whole, fraction = [at for at in places if at < point], [at for at in places if at > point]
     if any(token.startswith("e") for token in tokens):
         return f"{value:.{len(fraction)}E}"
-    # A comma after the last digit divides by a thousand.
-    scaling = next(
-        (n for n, token in enumerate(tokens[places[-1] + 1 :]) if token != ","), len(tokens) - places[-1] - 1
-    )
+    # A comma with no digit after it divides by a thousand.
+    ends = {places[-1], *whole[-1:]}
+    scaling = sum(len(list(takewhile(",".__eq__, tokens[end + 1 :]))) for end in ends)
     number = Decimal(f"{value:.15g}").scaleb(2 * tokens.count("%") - 3 * scaling)
     digits, _, decimals = f"{number.quantize(Decimal(1).scaleb(-len(fraction)), context=_EXACT):f}".partition(".")
     digits = digits.lstrip("0").zfill(sum(tokens[at] == "0" for at in whole))

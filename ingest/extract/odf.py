@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ingest.blocks import Block, Extraction
 from ingest.extract.colours import WHITE, Colour
-from ingest.extract.flow import flat, integer, joined, section
+from ingest.extract.flow import flat, header_and_footer, integer, joined, section
 from ingest.extract.limits import MAX_CELLS, MAX_COLUMNS
 from ingest.extract.notices import CUT, PASSWORD, Refusal
 from ingest.extract.odf_styles import Styles, fill_of, points
@@ -21,7 +21,8 @@ _LAST_ROW = 2**21
 
 def extract_odf(package: Package) -> Extraction:
     manifest = "meta-inf/manifest.xml"
-    if manifest in package and package.xml(manifest).find(".//encryption-data") is not None:
+    # It is searched, not parsed, as old manifests leave their prefix to a DTD.
+    if manifest in package and b":encryption-data" in package.read(manifest):
         raise Refusal(PASSWORD)
     content = package.xml("content.xml")
     common = package.xml("styles.xml") if "styles.xml" in package else content
@@ -54,7 +55,7 @@ def _text(body: Element, reader: TextReader, common: Element, masters: TextReade
     context = Context(paper)
     blocks = list(reader.blocks(body, context))
     margins = (margin for page in pages for margin in page if margin.get("display") != "false")
-    blocks += section("Header and footer", (block for margin in margins for block in masters.blocks(margin, context)))
+    blocks += header_and_footer(block for margin in margins for block in masters.blocks(margin, context))
     return [*blocks, *section("Footnotes", reader.footnotes), *section("Comments", reader.comments)]
 
 

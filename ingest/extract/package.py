@@ -39,8 +39,12 @@ class Package:
 
     def xml(self, name: str) -> Element:
         """A part, without namespaces, which differ between versions of the standards."""
+        with _refusing_damage():
+            return _plain(etree.fromstring(self.read(name), etree.XMLParser(**_SAFE)))
+
+    def read(self, name: str) -> bytes:
         with _refusing_damage(), self._open(name, MAX_PART_BYTES) as part:
-            return _plain(etree.fromstring(part.read(), etree.XMLParser(**_SAFE)))
+            return part.read()
 
     def stream(self, name: str, *tags: str) -> Iterator[Element]:
         """The elements with these names in a part too large to hold. They keep their namespaces."""

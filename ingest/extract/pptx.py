@@ -6,7 +6,7 @@ from functools import cache
 
 from ingest.blocks import Block, Extraction
 from ingest.extract.colours import MIN_POINTS, WHITE, Colour, blends
-from ingest.extract.drawing import colour_in, diagram_text, fill_of, palette_of
+from ingest.extract.drawing import chart_data, colour_in, diagram_text, fill_of, palette_of
 from ingest.extract.flow import flat, integer, joined, paragraph, section
 from ingest.extract.notices import HIDDEN
 from ingest.extract.package import Element, Package, attribute, attributes, text_in
@@ -141,6 +141,8 @@ class _Slide:
             return self.table(table, grounds)
         if (diagram := shape.find(".//relIds")) is not None:
             return diagram_text(self.package, self.part, diagram)
+        if (chart := shape.find("graphic//chart")) is not None:
+            return chart_data(self.package, self.part, chart)
         return self.text(shape, grounds)
 
     def text(self, shape: Element, grounds: _Grounds) -> list[Block]:

@@ -19,6 +19,8 @@ Extract = Callable[[str, bytes, Callable[[], None]], Extraction | Unreadable]
 
 
 def serve(read: Extract) -> None:
+    if len(sys.argv) != 3:
+        sys.exit("The extraction process can start. The sync runs it when there is a file to read.")
     seconds, memory = float(sys.argv[1]), int(sys.argv[2])
     _confine(memory)
     # What a library prints must not get into the replies.
@@ -37,6 +39,7 @@ def serve(read: Extract) -> None:
         start_clock()
         reply(b"")
 
+    reply(b"")
     while header := sys.stdin.buffer.read(wire.REQUEST.size):
         format_size, data_size = wire.REQUEST.unpack(header)
         format = sys.stdin.buffer.read(format_size).decode()
@@ -58,6 +61,8 @@ def _attempt(read: Extract, format: str, data: bytes, on_scanned_page: Callable[
 
 def _confine(memory: int) -> None:
     sys.setrecursionlimit(10 * MAX_DEPTH)
+    # A service manager signals every process at once. This one follows its parent, so no file is blamed.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     # A core dump would hold the document.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # The parent watches the memory in use. This stops a sudden rise between two looks, where the system has it.

@@ -12,12 +12,13 @@ from ingest.blocks import Extraction, Unreadable
 from ingest.extract.confluence import extract_confluence_html, extract_confluence_page
 from ingest.extract.delimited import extract_delimited
 from ingest.extract.docx import extract_docx
+from ingest.extract.flow import flat
 from ingest.extract.formats import CONFLUENCE_HTML, CONFLUENCE_PAGE, SITE_PAGE, SUFFIXES, TEXT_SUFFIXES
 from ingest.extract.html import extract_html, extract_web_archive
 from ingest.extract.legacy import extract_doc, extract_ppt
 from ingest.extract.limits import MAX_TEXT_BYTES, within_limit
 from ingest.extract.markdown import extract_markdown
-from ingest.extract.notices import DAMAGED, PASSWORD, RIGHTS_MANAGED, TOO_DEEP, Refusal, too_large
+from ingest.extract.notices import DAMAGED, NO_TEXT, PASSWORD, RIGHTS_MANAGED, TOO_DEEP, Refusal, too_large
 from ingest.extract.odf import extract_odf
 from ingest.extract.package import Package
 from ingest.extract.plain import extract_plain
@@ -43,6 +44,12 @@ _TEXTS: dict[str, _Reader] = {
     ".tsv": extract_delimited,
     ".txt": extract_plain,
 }
+_STREAMS: dict[str, _Reader] = {
+    "worddocument": extract_doc,
+    "powerpoint document": extract_ppt,
+    "workbook": extract_xls,
+    "book": extract_xls,
+}
 # Word and Excel open text and HTML under these names, so other programs save them so.
 _LENIENT: dict[str, _Reader] = {".doc": extract_plain, ".rtf": extract_plain, ".xls": extract_delimited}
 _OTHER_STARTS = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"II*\x00", b"MM\x00*", b"\x1f\x8b")
@@ -59,7 +66,10 @@ def extract(format: str, data: bytes, on_scanned_page: Callable[[], None] = lamb
         return Unreadable(_BINARY if format in TEXT_SUFFIXES and str(refusal) == DAMAGED else str(refusal))
     except RecursionError:
         return Unreadable(TOO_DEEP)
-    return replace(extraction, notes=tuple(sorted(set(extraction.notes))))
+    notes = set(extraction.notes)
+    if format in SUFFIXES - TEXT_SUFFIXES and not any(flat([block]) for block in extraction.blocks):
+        notes.add(NO_TEXT)
+    return replace(extraction, notes=tuple(sorted(notes)))
 
 
 def _read(format: str, data: bytes, on_scanned_page: Callable[[], None]) -> Extraction:
@@ -106,20 +116,24 @@ def _compound_reader(data: bytes) -> _Reader:
     try:
         with olefile.OleFileIO(io.BytesIO(data)) as container:
             paths = ["/".join(path).lower() for path in container.listdir()]
-            # The flag for encryption is in the header of a Word file.
-            locked = "worddocument" in paths and container.openstream("WordDocument").read(12)[11] & 1
+            main = next((name for name in _STREAMS if name in paths), None)
+            content = container.openstream(main).read() if main else b""
+            # The parsers read a file that was cut short as far as it goes, without a word.
+            whole = not main or len(content) == container.get_size(main)
     except MemoryError:
         raise
     except Exception:
         raise Refusal(DAMAGED) from None
     if any("drmencrypted" in path or "drmcontent" in path for path in paths):
         raise Refusal(RIGHTS_MANAGED)
+    # A Word file has the flag for encryption in its header.
+    locked = main == "worddocument" and int.from_bytes(content[11:12]) & 1
     if locked or "encryptedpackage" in paths or "encryptedsummary" in paths:
         raise Refusal(PASSWORD)
-    streams = {"worddocument": extract_doc, "powerpoint document": extract_ppt}
-    for stream, reader in (streams | {"workbook": extract_xls, "book": extract_xls}).items():
-        if stream in paths:
-            return reader
+    if not whole:
+        raise Refusal(DAMAGED)
+    if main:
+        return _STREAMS[main]
     raise Refusal("The file is no Word, Excel or PowerPoint file, whatever its name says. Rename it, or exclude it.")
 
 

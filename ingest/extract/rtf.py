@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ingest.blocks import Block, Extraction
 from ingest.extract.colours import MIN_POINTS, WHITE, Colour, blends
-from ingest.extract.flow import joined, section
+from ingest.extract.flow import header_and_footer, joined, section
 from ingest.extract.limits import MAX_DEPTH
 from ingest.extract.notices import DAMAGED, HIDDEN, TOO_DEEP, Refusal
 from ingest.extract.rtf_flow import Flow
@@ -14,8 +14,9 @@ from ingest.extract.rtf_tokens import Token, encoding_of, font_encoding, tokens,
 _CHARACTERS = {"tab": " ", "line": "\n", "~": " ", "_": "-", "emdash": "\u2014", "endash": "\u2013", "bullet": "\u2022"}
 _CHARACTERS |= {"lquote": "\u2018", "rquote": "\u2019", "ldblquote": "\u201c", "rdblquote": "\u201d"}
 _CHARACTERS |= {"emspace": " ", "enspace": " ", "qmspace": " ", "nestcell": ", ", "nestrow": "; "}
+_MARGINS = "margins"
 _ASIDES = {"footnote": "Footnotes", "annotation": "Comments", "shptxt": "Text boxes"}
-_ASIDES |= {f"{side}{pages}": "Header and footer" for side in ("header", "footer") for pages in ("", "l", "r", "f")}
+_ASIDES |= {f"{side}{pages}": _MARGINS for side in ("header", "footer") for pages in ("", "l", "r", "f")}
 _PLACES = {"fonttbl": "fonts", "colortbl": "colours", "stylesheet": "styles", "listtext": "marker", "pntext": "marker"}
 _PLACES |= dict.fromkeys(("info", "pict", "fldinst", "shprslt", "nonshppict", "nonesttables", "sp", "xe", "tc"), "skip")
 _PLACES |= dict.fromkeys(("listtable", "listoverridetable", "revtbl", "filetbl", "objdata", "pn"), "skip")
@@ -61,7 +62,8 @@ class _Reader:
         self.end_paragraph(self.groups[-1])
         body = self.groups[0].flow
         body.end_table()
-        blocks = body.blocks + [block for name, aside in self.asides.items() for block in section(name, aside)]
+        blocks = body.blocks + header_and_footer(self.asides.pop(_MARGINS, []))
+        blocks += [block for name, aside in self.asides.items() for block in section(name, aside)]
         return Extraction(blocks=joined(blocks), notes=tuple(self.notes))
 
     def read(self, token: Token) -> None:

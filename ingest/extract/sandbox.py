@@ -23,6 +23,7 @@ _COMMAND = (sys.executable, "-P", "-m", "ingest.extract.process")
 _INHERITED = ("DYLD_LIBRARY_PATH", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE")
 _ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "ORT_DISABLE_TELEMETRY": "1", "PYTHONUTF8": "1"}
 _CRASHED = "The parser crashed on this file, which is probably damaged. Save the file again, or exclude it."
+_NO_START = "The extraction process did not start. Run `python -m ingest.extract.process` to see why."
 _LOOK_SECONDS = 0.05
 _MAX_REPLY = 300_000_000
 
@@ -45,6 +46,7 @@ class _Process:
         self._requests, self._replies = self._popen.stdin, self._popen.stdout
         os.set_blocking(self._requests.fileno(), False)
         self._owner = os.getpid()
+        self._started = False
 
     def is_ready(self) -> bool:
         """Memory that one file left behind must not count against the next."""
@@ -78,11 +80,13 @@ class _Process:
         try:
             return self._requests.write(data) or 0
         except BrokenPipeError:
-            raise Refusal(_CRASHED) from None
+            # The end of its replies tells what happened.
+            return len(data)
 
     def _receive(self) -> bytes:
         if not (data := os.read(self._replies.fileno(), 1 << 16)):
-            raise Refusal(_CRASHED)
+            raise Refusal(_CRASHED if self._started else _NO_START)
+        self._started = True
         return data
 
     def _check(self, *, late: bool) -> None:

@@ -119,8 +119,17 @@ def _table(rows: list[Row], ends: set[int]) -> Iterator[Block]:
         size = 0
     else:
         size = header_size(rows[start : start + _SAMPLE + 2], expected=True)
+    if size == 1 and start and start - 1 not in ends and _groups(rows[start - 1], rows[start]):
+        start, size = start - 1, 2
+        cells = (*rows[start].cells, *[""] * (len(rows[start + 1].cells) - len(rows[start].cells)))
+        rows[start] = Row(tuple(cell or SPANNED for cell in cells))
     yield from _lines(rows[:start])
     yield from under(rows[start : start + size], rows[start + size :])
+
+
+def _groups(upper: Row, header: Row) -> bool:
+    """Whether the row above tells apart columns of one name. In CSV, nothing says that its cells were merged."""
+    return len(upper.filled) > 1 and len(set(header.filled)) < len(header.filled)
 
 
 def _may_head(rows: list[Row], at: int, *, before_gap: bool) -> bool:
@@ -134,7 +143,8 @@ def _may_head(rows: list[Row], at: int, *, before_gap: bool) -> bool:
     if len(row.filled) + row.cells.count(SPANNED) + corner >= usual:
         return True
     words = all(kind_of(cell) == "text" and not cell.endswith(":") for cell in row.filled)
-    return words and not before_gap and 2 * len(row.filled) > usual
+    over_header = len(below[0].filled) > len(row.filled) and stands_out(below[0], below[1:])
+    return words and not before_gap and not over_header and 2 * len(row.filled) > usual
 
 
 def _lines(rows: Sequence[Row]) -> list[Block]:

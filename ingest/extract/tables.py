@@ -100,6 +100,8 @@ def header_size(rows: Sequence[Row], *, expected: bool) -> int:
     if not first.strong or all(row.strong for row in below):
         if not names_columns(first, below):
             return 0
+        if len(first.cells) == 2 and _is_mixed(below):
+            return 0
         # Two columns of words are as often labels with their values.
         if not (expected or len(first.cells) > 2 or stands_out(first, below)):
             return 0
@@ -109,6 +111,12 @@ def header_size(rows: Sequence[Row], *, expected: bool) -> int:
 
 def _is_form(rows: Sequence[Row]) -> bool:
     return all(row.filled[0].endswith(":") for row in rows[:2])
+
+
+def _is_mixed(rows: Sequence[Row]) -> bool:
+    """The values of a form are of all kinds. Those of a column are of one."""
+    kinds = Counter(kind_of(row.filled[-1]) for row in rows)
+    return max(kinds.values()) < 0.7 * len(rows)
 
 
 def names_columns(row: Row, below: Sequence[Row]) -> bool:

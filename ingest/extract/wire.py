@@ -9,7 +9,7 @@ from ingest.blocks import Block, Code, Extraction, Heading, Items, Location, Par
 REQUEST = struct.Struct("!HI")
 """The lengths of the format and of the data, which follow."""
 REPLY = struct.Struct("!I")
-"""The length of the JSON that follows. Zero asks for more time, after a page of OCR."""
+"""The length of the JSON that follows. Zero starts the clock again: the process is ready, or read a page by OCR."""
 
 
 def encode(outcome: Extraction | Unreadable) -> bytes:

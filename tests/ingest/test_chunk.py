@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from ingest.blocks import Heading, Paragraph, Table
+from ingest.blocks import Heading, Location, Paragraph, Table
 from ingest.chunk import MAX_WORDS, Chunk, chunk
 
 
@@ -20,6 +20,31 @@ def test_passages_carry_their_heading_path_without_the_title():
         Chunk("", "Closed in August"),
         Chunk("Meals", "Keep receipts."),
     ]
+
+
+def test_a_passage_lies_on_one_page_and_its_heading_carries_over():
+    blocks = [Location("page 1"), Heading(1, "Travel"), Paragraph("Book early."), Heading(2, "Trains")]
+    blocks += [Location("page 2"), Paragraph("Second class."), Location("page 3"), Paragraph("No sleepers.")]
+    assert chunk("Guide", blocks) == [
+        Chunk("Travel", "Book early.", "page 1"),
+        Chunk("Travel > Trains", "Second class.", "page 2"),
+        Chunk("Travel > Trains", "No sleepers.", "page 3"),
+    ]
+
+
+def test_a_slide_with_only_a_title_is_cited_as_that_slide():
+    blocks = [Location("slide 1"), Heading(1, "Welcome"), Location("slide 2"), Heading(1, ""), Paragraph("Agenda.")]
+    assert chunk("Deck", blocks) == [Chunk("", "Welcome", "slide 1"), Chunk("", "Agenda.", "slide 2")]
+
+
+def test_repeated_text_is_one_passage_at_its_first_location():
+    blocks = [Location("page 1"), Paragraph("Draft."), Location("page 2"), Paragraph("Draft.")]
+    assert chunk("Guide", blocks) == [Chunk("", "Draft.", "page 1")]
+
+
+def test_no_space_is_put_into_a_name():
+    text = "Compile main.C first. Then open IMAGE.GIF with ?Size=2."
+    assert chunk("Guide", [Paragraph(text)]) == [Chunk("", text)]
 
 
 def test_every_row_of_a_long_table_keeps_its_header():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 from statistics import median
 
 from ingest.extract.pdf.spans import Span, gap, is_prose, merged, rows_of, side_by_side
@@ -22,12 +22,10 @@ class Grid:
 def lines_and_grids(rows: _Rows) -> Iterator[Span | Grid]:
     start = 0
     while start < len(rows):
-        # A cell of several lines may begin above its neighbours, if they are centred.
-        first = start + (
-            start + 1 < len(rows) and is_prose(rows[start]) and _is_written_within(rows[start], rows[start + 1])
-        )
-        end, columns = _extent(rows, start) if not is_prose(rows[first]) else (start, [])
-        if len(columns) > 1 and len((grid := _grid(rows[start:end], columns)).rows) > 1:
+        may_open = not is_prose(rows[start]) or _opens_cell(rows[start : start + 9])
+        end, columns = _extent(rows, start) if may_open else (start, [])
+        found = rows[start:end]
+        if len(columns) > 1 and not _is_justified(found) and len((grid := _grid(found, columns)).rows) > 1:
             yield grid
             start = end
         else:
@@ -35,10 +33,24 @@ def lines_and_grids(rows: _Rows) -> Iterator[Span | Grid]:
             start += 1
 
 
-def _is_written_within(row: list[Span], other: list[Span]) -> bool:
-    return (
-        min(span.order for span in other) < row[0].order < max(span.order for span in other) + 1 and gap(row, other) < 0
+def _opens_cell(rows: _Rows) -> bool:
+    """A cell of several lines begins above its neighbours, if they are centred."""
+    spans = {span.order: span for row in rows for span in row}
+    lines = rows[0][:1]
+    while (following := spans.get(lines[-1].order + 1)) and _is_below(following, lines[-1]):
+        lines.append(following)
+    middle = (lines[0].top + lines[-1].bottom) / 2
+    beside = (
+        span for span in spans.values() if all(span.left > line.right or span.right < line.left for line in lines)
     )
+    return len(lines) > 1 and any(abs((span.top + span.bottom) / 2 - middle) < 0.2 * span.size for span in beside)
+
+
+def _is_justified(rows: _Rows) -> bool:
+    """The wide spaces of a narrow, justified column may line up by chance."""
+    flush = all(abs(row[-1].right - rows[0][-1].right) < 2 for row in rows if len(row) > 1)
+    starts = [span.text[0] for row in rows for span in row]
+    return flush and 2 * sum(map(str.islower, starts)) >= len(starts) > 4 * sum(map(str.isdigit, starts))
 
 
 def _extent(rows: _Rows, start: int) -> tuple[int, _Columns]:
@@ -106,7 +118,7 @@ def _grid(rows: _Rows, columns: _Columns) -> Grid:
     for cell_row, record in zip(cells, records, strict=True):
         for span in (span for line in rows_of(record) for span in line):
             cell_row[column_of(span)].append(span)
-    return Grid(_aligned(cells))
+    return Grid(_aligned(_ungrouped(cells)))
 
 
 def _by_spacing(rows: _Rows, first_edge: float) -> _Rows:
@@ -122,8 +134,32 @@ def _by_spacing(rows: _Rows, first_edge: float) -> _Rows:
     return records
 
 
+def _ungrouped(cells: list[list[list[Span]]]) -> list[list[list[Span]]]:
+    """A header of two rows as one, where each name in the upper row stands over several columns."""
+    if len(cells) < 3 or sum(map(bool, cells[0])) >= sum(map(bool, cells[1])):
+        return cells
+    upper, lower, first = cells[:3]
+    lettered = [all(any(map(str.isalpha, line.text)) for cell in row for line in cell) for row in (lower, first)]
+    groups = [merged(cell) for at, cell in enumerate(upper) if cell and (at > 0 or lower[at])]
+    if lettered != [True, False] or not groups:
+        return cells
+    flush = all(any(cell and abs(cell[0].left - group.left) < 2 for cell in lower) for group in groups)
+    header = [lower[0] or upper[0]]
+    for cell in lower[1:]:
+        if flush:
+            over = [group for group in groups if cell and group.left < cell[0].left + 2][-1:]
+        else:
+            over = (
+                sorted(groups, key=lambda g: abs(g.left + g.right - cell[0].left - cell[0].right))[:1] if cell else []
+            )
+        header.append(over + cell)
+    return [header, *cells[2:]]
+
+
 def _aligned(cells: list[list[list[Span]]]) -> list[list[list[Span]]]:
     """A name set left over figures set right makes two columns of one. They are joined."""
+    used = [any(column) for column in zip(*cells, strict=True)]
+    cells = [list(compress(row, used)) for row in cells]
     at = 0
     while at + 1 < len(cells[0]):
         named = [side for side in (at, at + 1) if cells[0][side]]

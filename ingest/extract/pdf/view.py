@@ -1,0 +1,121 @@
+"""Which words a reader sees. The page is drawn with its text and without, and the two are compared."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from pypdfium2 import raw
+
+from ingest.extract.colours import MIN_POINTS, SAME_SHADE
+from ingest.extract.pdf.words import Box, Word
+
+_SCANNED = 0.4
+"""A page with this much of it in pictures may be a scan that was given a text layer."""
+
+
+class View:
+    def __init__(self, page: Any) -> None:
+        self._page = page
+        self._scale = min(1.5, 2500 / max(*page.get_size(), 1))
+        self.box: Box = page.get_bbox()
+        objects = list(page.get_objects(max_depth=15))
+        self._texts = [each for each in objects if each.type == raw.FPDF_PAGEOBJ_TEXT]
+        self.shapes = sum(each.type not in (raw.FPDF_PAGEOBJ_TEXT, raw.FPDF_PAGEOBJ_FORM) for each in objects)
+        pictures = sum(_area(each) for each in objects if each.type == raw.FPDF_PAGEOBJ_IMAGE)
+        self.pictured: float = pictures / max(page.get_width() * page.get_height(), 1)
+
+    def visible(self, words: list[Word]) -> Iterator[Word]:
+        words = [word for word in words if self._is_in_sight(word)]
+        camouflaged = {id(word) for word in words if word.pen.paints and self._has_colour_of_ground(word)}
+        others = np.array([word.box for word in words if word.pen.paints and id(word) not in camouflaged])
+        for (paints, _), run in groupby(words, key=lambda word: (word.pen.paints, round(word.box[1]))):
+            line = list(run)
+            # A scan's text is not painted, or lies under the picture. It may be a little out of place.
+            layer = [word for word in line if id(word) not in camouflaged] if self.pictured > _SCANNED else []
+            if not (paints and any(map(self._changes_page, layer))) and any(map(self._is_on_ink, layer)):
+                yield from (word for word in layer if not self._is_blacked_out(word))
+                continue
+            shown = True
+            for word in line if paints else ():
+                if id(word) in camouflaged:
+                    # A gradient is reported as white too. It changes the page where no other word does.
+                    shown = self._changes_page(word, SAME_SHADE) and not _meets(word.box, others.reshape(-1, 4))
+                elif self._changes_page(word) or not _can_be_drawn(word):
+                    shown = True
+                elif any(map(str.isalnum, word.text)):
+                    shown = False
+                # A mark such as a full stop has no ink in its middle, so it goes the way of the word before it.
+                if shown:
+                    yield word
+
+    def _is_in_sight(self, word: Word) -> bool:
+        left, bottom, right, top = word.box
+        on_page = left <= self.box[2] and right >= self.box[0] and bottom <= self.box[3] and top >= self.box[1]
+        return on_page and max(word.pen.size, min(top - bottom, right - left)) >= MIN_POINTS
+
+    def _changes_page(self, word: Word, by: int = 2) -> bool:
+        """Thin letters are drawn paler than their colour, so by default almost any change counts."""
+        return bool((self._change[self._middle(word)] > by).any())
+
+    def _is_on_ink(self, word: Word) -> bool:
+        patch = self._ground[self._middle(word)]
+        return bool(patch.size) and int(np.ptp(patch, axis=(0, 1)).max()) > 4 * SAME_SHADE
+
+    def _is_blacked_out(self, word: Word) -> bool:
+        patch = self._ground[self._middle(word)]
+        return bool(patch.size) and patch.shape[1] > 4 and int(patch.max()) < 4 * SAME_SHADE
+
+    def _has_colour_of_ground(self, word: Word) -> bool:
+        patch = self._ground[self._middle(word)]
+        if word.pen.ink is None or not patch.size:
+            return False
+        alike = (np.abs(patch - np.array(word.pen.ink, np.int16)) <= SAME_SHADE).all(axis=2)
+        return bool(alike.mean() > 0.85)
+
+    def _middle(self, word: Word) -> tuple[slice, slice]:
+        """The middle of the word's box, clear of its neighbours and of the edges of a bar drawn over it."""
+        left, bottom, right, top = word.box
+        side = min(word.pen.size, right - left, top - bottom)
+        dx, dy = (0.25 * side, 0.15 * side) if word.pen.turn % 180 == 90 else (0.15 * side, 0.25 * side)
+        x0, x1 = (max(round((x - self.box[0]) * self._scale), 0) for x in (left + dx, right - dx))
+        y0, y1 = (max(round((self.box[3] - y) * self._scale), 0) for y in (top - dy, bottom + dy))
+        return slice(y0, max(y1, y0 + 1)), slice(x0, max(x1, x0 + 1))
+
+    @cached_property
+    def _ground(self) -> Any:
+        modes = [raw.FPDFTextObj_GetTextRenderMode(text) for text in self._texts]
+        for text in self._texts:
+            raw.FPDFTextObj_SetTextRenderMode(text, raw.FPDF_TEXTRENDERMODE_INVISIBLE)
+        ground = self._draw()
+        for text, mode in zip(self._texts, modes, strict=True):
+            raw.FPDFTextObj_SetTextRenderMode(text, mode)
+        return ground
+
+    @cached_property
+    def _change(self) -> Any:
+        return np.abs(self._draw() - self._ground)
+
+    def _draw(self) -> Any:
+        return self._page.render(scale=self._scale, rev_byteorder=True).to_numpy()[:, :, :3].astype(np.int16)
+
+
+def _can_be_drawn(word: Word) -> bool:
+    """Letters for which this machine has no font are not drawn here, though a reader would see them."""
+    return word.pen.embedded or all(letter < "\u0100" for letter in word.text if letter.isalpha())
+
+
+def _meets(box: Box, others: Any) -> bool:
+    left, bottom, right, top = box
+    across = (others[:, 0] < right - 1) & (others[:, 2] > left + 1)
+    return bool((across & (others[:, 1] < top) & (others[:, 3] > bottom)).any())
+
+
+def _area(picture: Any) -> float:
+    area = 1.0
+    while picture is not None:
+        matrix = picture.get_matrix()
+        area *= abs(matrix.a * matrix.d - matrix.b * matrix.c)
+        picture = picture.container
+    return area

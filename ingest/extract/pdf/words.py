@@ -1,0 +1,87 @@
+"""The words that a page draws, whether or not they can be seen."""
+
+import ctypes
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from pypdfium2 import raw
+
+from ingest.extract.colours import Colour
+
+_UNPAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
+_BOLD = re.compile(rb"bold|black|heavy|demi|-medi$|cmbx", re.IGNORECASE)
+Box = tuple[float, float, float, float]
+"""Left, bottom, right and top, as PDF counts them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pen:
+    size: float
+    bold: bool
+    turn: int
+    ink: Colour | None
+    paints: bool
+    embedded: bool
+
+
+@dataclass(kw_only=True, slots=True)
+class Word:
+    text: str
+    box: Box
+    pen: Pen
+    spaced: bool
+
+
+def words_of(page: Any) -> Iterator[Word]:
+    layer = page.get_textpage()
+    handle, rectangle = layer.raw, raw.FS_RECTF()
+    pens: dict[bytes, Pen] = {}
+    word: Word | None = None
+    spaced = True
+    for index in range(layer.count_chars()):
+        code = raw.FPDFText_GetUnicode(handle, index)
+        # PDFium has codes of its own for the hyphen at the end of a line.
+        letter = "-" if code in (2, 0xFFFE) and raw.FPDFText_IsHyphen(handle, index) else chr(min(code, 0x10FFFF))
+        if letter.isspace() or not (owner := raw.FPDFText_GetTextObject(handle, index)):
+            spaced = True
+            continue
+        pen = pens.get(bytes(owner)) or pens.setdefault(bytes(owner), _pen(handle, index, owner))
+        raw.FPDFText_GetLooseCharBox(handle, index, rectangle)
+        left, bottom, right, top = rectangle.left, rectangle.bottom, rectangle.right, rectangle.top
+        if not math.isfinite(left + bottom + right + top):
+            continue
+        if word and not spaced and (word.pen is pen or word.pen == pen):
+            x0, y0, x1, y1 = word.box
+            if max(left - x1, x0 - right, bottom - y1, y0 - top) < pen.size / 2 and word.text[-1] != "-":
+                word.text += letter
+                word.box = (min(x0, left), min(y0, bottom), max(x1, right), max(y1, top))
+                continue
+        if word:
+            yield word
+        word, spaced = Word(text=letter, box=(left, bottom, right, top), pen=pen, spaced=spaced), False
+    if word:
+        yield word
+
+
+def _pen(handle: Any, index: int, owner: Any) -> Pen:
+    matrix = raw.FS_MATRIX()
+    raw.FPDFText_GetMatrix(handle, index, matrix)
+    size = raw.FPDFText_GetFontSize(handle, index)
+    red, green, blue, alpha = channels = [ctypes.c_uint(255) for _ in range(4)]
+    mode = raw.FPDFTextObj_GetTextRenderMode(owner)
+    filled = mode == raw.FPDF_TEXTRENDERMODE_FILL and raw.FPDFText_GetFillColor(handle, index, *channels)
+    name = ctypes.create_string_buffer(256)
+    raw.FPDFText_GetFontInfo(handle, index, name, len(name), None)
+    angle = math.degrees(math.atan2(matrix.b, matrix.a)) + (180 if size < 0 else 0)
+    height = abs(size) * math.hypot(matrix.c, matrix.d)
+    return Pen(
+        size=round(height, 1) if math.isfinite(height) else 0,
+        bold=bool(_BOLD.search(name.value)) or mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE,
+        turn=round(angle / 15) * 15 % 360 if math.isfinite(angle) else 0,
+        ink=(red.value, green.value, blue.value) if filled else None,
+        paints=mode not in _UNPAINTED and alpha.value > 5,
+        embedded=raw.FPDFFont_GetIsEmbedded(raw.FPDFTextObj_GetFont(owner)) == 1,
+    )
