@@ -35,9 +35,27 @@ def group(issuer: str, name: str) -> str:
     return f"group:{issuer}:{fold(name)}"
 
 
+def domain(name: str) -> str:
+    """Everyone at a domain. Employees hold it if the domain is one of the organization's."""
+    return f"domain:{fold(name)}"
+
+
+def link(source: str, within: str = "") -> str:
+    """Whoever has a document's link, anywhere or within one domain. Held only where the operator opts in."""
+    return f"link:{source}:{fold(within)}"
+
+
 def name_of(principal: str) -> str:
     """The id of a user or group, as its issuer knows it."""
     return principal.split(":", 2)[-1]
+
+
+def is_user(principal: str) -> bool:
+    return principal.startswith("user:")
+
+
+def is_link(principal: str) -> bool:
+    return principal.startswith("link:")
 
 
 def is_group(principal: str) -> bool:
@@ -70,6 +88,12 @@ class Access:
     @classmethod
     def nobody(cls, origin: str, problem: str) -> Self:
         return cls((Clause(origin=origin, problem=problem),))
+
+    @classmethod
+    def any_of(cls, origin: str, grants: Iterable[Grant], problem: str) -> Self:
+        """One clause. The problem applies if there is no grant."""
+        granted = frozenset(grants)
+        return cls((Clause(origin=origin, grants=granted, problem=None if granted else problem),))
 
     def __and__(self, other: "Access") -> "Access":
         if not self.clauses or not other.clauses:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from core import models
 from core.audience import Audience, Place
 from core.database import Database
-from core.documents import Document
+from core.documents import Citation, Document
 from core.gate import open_scope
 from core.quote import quote
 from core.search import RERANKED, Passage, Question, search
@@ -22,20 +22,30 @@ _CLOSE = 1.0
 
 @dataclass(frozen=True)
 class Answer:
-    quotes: tuple[tuple[str, Document], ...] = ()
+    quotes: tuple[tuple[str, Passage], ...] = ()
     refusal: str = NOT_FOUND
     """What is said when there are no quotes."""
 
     @property
-    def sources(self) -> list[Document]:
-        return list(dict.fromkeys(document for _, document in self.quotes))
+    def sources(self) -> list[Citation]:
+        return [
+            Citation(**vars(document), location=", ".join(dict.fromkeys(filter(None, locations))) or None)
+            for document, locations in self._locations().items()
+        ]
+
+    def _locations(self) -> dict[Document, list[str]]:
+        locations: dict[Document, list[str]] = {}
+        for _, passage in self.quotes:
+            locations.setdefault(passage.document, []).append(passage.location)
+        return locations
 
     @property
     def paragraphs(self) -> list[str]:
         """Each quote with the number of its source. A quote's own "[1]" is spaced out to tell them apart."""
+        documents = list(self._locations())
         return [
-            re.sub(r"\[(\d+)\]", r"[ \1 ]", text) + f" [{self.sources.index(document) + 1}]"
-            for text, document in self.quotes
+            re.sub(r"\[(\d+)\]", r"[ \1 ]", text) + f" [{documents.index(passage.document) + 1}]"
+            for text, passage in self.quotes
         ]
 
     @property
@@ -62,7 +72,7 @@ def reply_to(database: Database, settings: Settings, audience: Audience, questio
 
 def _find_quotes(
     database: Database, settings: Settings, audience: Audience, question: Question
-) -> tuple[tuple[str, Document], ...]:
+) -> tuple[tuple[str, Passage], ...]:
     chosen = settings.models
     with open_scope(database, settings, audience) as scope:
         found = search(scope, chosen, question, RERANKED)
@@ -73,7 +83,7 @@ def _find_quotes(
     if not evidence and question.earlier:
         asked, passages = _as_follow_up(chosen.reranker, question, passages)
         evidence = _evidence(passages, chosen.threshold)
-    return tuple({quote(chosen.reranker, asked, passage): passage.document for passage in evidence}.items())
+    return tuple({quote(chosen.reranker, asked, passage): passage for passage in evidence}.items())
 
 
 def _evidence(passages: list[Passage], threshold: float) -> list[Passage]:

@@ -1,12 +1,14 @@
 """From what exports and directory files state to who is linked to which id and belongs to which group."""
 
 from collections import defaultdict
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import Any, Literal
 
 from core import access
 
 Flag = Literal["guest", "suspended"]
+MemberKind = Literal["user", "group", "everyone"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,14 +18,30 @@ class User:
     ids: tuple[str, ...]
     address: str | None = None
     active: bool = True
+    login: str | None = None
+    """A sign-in name. It stands in for the address only if no record with one of these ids has one."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Membership:
     group: str
     member: str
-    kind: Literal["user", "group"] | None = None
+    kind: MemberKind | None = None
     """Plain files do not say which the member is."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hint:
+    """What tells the operator which user or group an id stands for. It never identifies anyone."""
+
+    kind: Literal["user", "group"]
+    name: str
+    label: str = ""
+    remedy: str = ""
+    """How to supply it, while it is unknown."""
+
+    def principal(self, issuer: str) -> str:
+        return (access.group if self.kind == "group" else access.user)(issuer, self.name)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,18 +52,25 @@ class Directory:
     links: tuple[tuple[str, str], ...] = ()
     """(id, address) rows that the operator supplied."""
     flags: tuple[tuple[str, Flag], ...] = ()
+    """Each for an address, or for a user's id."""
     groups: tuple[str, ...] = ()
     """The groups whose members are known, be there none."""
     memberships: tuple[Membership, ...] = ()
+    hints: tuple[Hint, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, parts: Iterable["Directory"]) -> "Directory":
+        """All that the parts state, once each."""
+        merged: dict[str, dict[Any, None]] = {field.name: {} for field in fields(cls)}
+        for part in parts:
+            for name, statements in merged.items():
+                for statement in getattr(part, name):
+                    statements[statement] = None
+        return cls(**{name: tuple(statements) for name, statements in merged.items()})
 
     def __add__(self, other: "Directory") -> "Directory":
-        return Directory(
-            users=self.users + other.users,
-            links=self.links + other.links,
-            flags=self.flags + other.flags,
-            groups=self.groups + other.groups,
-            memberships=self.memberships + other.memberships,
-        )
+        return Directory.of((self, other))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +89,7 @@ class Resolved:
     holdings: set[tuple[str, str]]
     """(holder, held): whoever holds the first principal holds the second."""
     flags: set[tuple[str, Flag]]
+    hints: dict[str, Hint]
     warnings: list[str]
 
 
@@ -73,9 +99,11 @@ def resolve(issuer: str, directory: Directory) -> Resolved:
     users = {name: claims.entry(issuer, name) for name in claims.names()}
     holdings = {(access.person(e.address), e.principal) for e in users.values() if e.address}
     groups = set(directory.groups)
-    warnings = []
+    warnings = list(directory.warnings)
     for row in directory.memberships:
-        if row.kind is None and row.member in groups and row.member in users:
+        if row.kind == "everyone":
+            holdings.add((access.EVERYONE, access.group(issuer, row.group)))
+        elif row.kind is None and row.member in groups and row.member in users:
             warnings.append(
                 f'"{row.member}" in the group "{row.group}" is both a user and a group, so it counts as '
                 f"neither. Write user:{row.member} or group:{row.member} in the directory file."
@@ -91,6 +119,7 @@ def resolve(issuer: str, directory: Directory) -> Resolved:
         entries=[*users.values(), *(Entry(principal=access.group(issuer, g), name=g) for g in groups)],
         holdings=holdings,
         flags=claims.flags(),
+        hints={h.principal(issuer): h for h in sorted(directory.hints, key=lambda h: (bool(h.remedy), h.label))},
         warnings=sorted(set(warnings)),
     )
 
@@ -107,14 +136,15 @@ class _Claims:
         for user in directory.users:
             for name in set(user.ids):
                 self._users[name].append(user)
-        self._people = {address for user in directory.users for address in self._of_user(user)}
+        self._claimed = {user: self._main(self._addresses(user)) for user in directory.users}
+        self._people: set[str] = set().union(*self._claimed.values())
 
     def names(self) -> set[str]:
         return {*self._links, *self._users}
 
     def entry(self, issuer: str, name: str) -> Entry:
         users = self._users.get(name, [])
-        claims = [self._of_user(user) for user in users] or [self._main(self._links[name])]
+        claims = [self._claimed[user] for user in users] or [self._main(self._links[name])]
         people = set().union(*claims)
         if name in self._people:
             people.add(name)
@@ -132,13 +162,26 @@ class _Claims:
 
     def flags(self) -> set[tuple[str, Flag]]:
         """Flags follow every claim, disputed or not, since they only take rights away."""
-        flags = {(main, flag) for a, flag in self._directory.flags for main in self._main({a}) | {a}}
-        active = {a for user in self._directory.users if user.active for a in self._of_user(user)}
+        flags = {
+            (address, flag)
+            for name, flag in self._directory.flags
+            for address in self._main({name}).union({name}, *map(self._claimed.__getitem__, self._users.get(name, ())))
+        }
+        active = {a for user in self._directory.users if user.active for a in self._claimed[user]}
         return flags | {(address, "suspended") for address in self._people - active}
 
-    def _of_user(self, user: User) -> set[str]:
-        addresses = {address for name in user.ids for address in self._links.get(name, ())}
-        return self._main(addresses | {user.address} if user.address else addresses)
+    def _addresses(self, user: User) -> set[str]:
+        records = {user}
+        if user.login and not user.address:
+            # One file pairs an object id with a sign-in name, and another pairs either of them with the address.
+            for _ in range(2):
+                records |= {other for record in records for name in record.ids for other in self._users[name]}
+        addresses = {address for record in records for name in record.ids for address in self._links.get(name, ())}
+        addresses |= {record.address for record in records if record.address}
+        # A guest's sign-in name looks like an address, but is nobody's.
+        if not addresses and user.login and access.is_address(user.login) and "#" not in user.login:
+            return {user.login}
+        return addresses
 
     def _main(self, addresses: set[str]) -> set[str]:
         """Where these addresses lead. A loop of aliases leads to all of its addresses."""

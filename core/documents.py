@@ -27,5 +27,11 @@ class Document:
         return self.modified.date().isoformat() if self.modified else None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Citation(Document):
+    location: str | None
+    """The pages, slides or sheets that are quoted."""
+
+
 def list_documents(scope: Scope) -> list[Document]:
     return [Document.from_row(row) for row in scope.read(SQL["list"])]

@@ -25,7 +25,7 @@ class Reader:
 
 def any_employee(connection: Connection, settings: Settings) -> Reader:
     """A reader who holds what is organization-wide and nothing else."""
-    seeds = [(0, principal, False) for principal in (access.EVERYONE, *everyone_groups(settings))]
+    seeds = [(0, principal, False) for principal in (*organization_wide(settings), *everyone_groups(settings))]
     return Reader(address=None, standing="employee", principals=_held(connection, seeds)[0])
 
 
@@ -37,7 +37,8 @@ def identify(connection: Connection, settings: Settings, accounts: Sequence[Acco
         flags[row.address][row.flag] = row.issuer
 
     staff = len(accounts)
-    seeds = [(staff, access.EVERYONE, False), *((staff, group, True) for group in everyone_groups(settings))]
+    seeds = [(staff, principal, False) for principal in organization_wide(settings)]
+    seeds += [(staff, group, True) for group in everyone_groups(settings)]
     for number, address in enumerate(addresses):
         if address:
             seeds.append((number, access.person(address), False))
@@ -91,6 +92,14 @@ def _why_guest(settings: Settings, account: Account, address: str, held: frozens
 
 def _directory_of(issuer: str) -> str:
     return "the organization's directory" if issuer == access.ORGANIZATION else f"the directory of {issuer}"
+
+
+def organization_wide(settings: Settings) -> list[str]:
+    """What every employee holds, whatever the directory says."""
+    domains = settings.organization.domains
+    sharing = [name for name, source in settings.sources.items() if source.link_shares]
+    links = [access.link(name, within) for name in sharing for within in ("", *domains)]
+    return [access.EVERYONE, *map(access.domain, domains), *links]
 
 
 def everyone_groups(settings: Settings) -> list[str]:

@@ -17,6 +17,7 @@ class Run:
     listed: bool
     finished: datetime | None
     error: str | None
+    wrong_settings: bool
     added: int
     updated: int
     removed: int

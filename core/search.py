@@ -43,6 +43,7 @@ class Passage:
     document: Document
     section: str
     text: str
+    location: str
     score: float
     relevance: float = -math.inf
     """The reranker's score, for the few passages that it has read."""
@@ -61,6 +62,7 @@ def search(scope: Scope, chosen: ModelSettings, question: Question, limit: int) 
             document=Document.from_row(rows[id]),
             section=rows[id].section,
             text=rows[id].text,
+            location=rows[id].location,
             score=scores[id],
         )
         for id in best

@@ -22,6 +22,7 @@ from core import access
 from core.errors import UsageError
 from core.text import decode
 
+READERS_MISPLACED = '"readers" is only for folders and Confluence HTML. This export carries its own permissions'
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
@@ -55,6 +56,8 @@ def _reader(value: str) -> str:
 def _url(value: str) -> str:
     if not re.fullmatch(r"https?://[^\s<>|@?#/]+(/[^<>|?#]*)?", value.strip(), re.IGNORECASE):
         raise ValueError('must be an address such as "https://acme.atlassian.net/wiki"')
+    if re.search(r"/:[a-z]:/", value):
+        raise ValueError("is a sharing link, which would hand out access. Use the library's own address")
     return value.strip().rstrip("/").replace(" ", "%20")
 
 
@@ -72,9 +75,10 @@ def _source_name(value: str) -> str:
 
 Address = Annotated[str, AfterValidator(_address)]
 SettingsPath = Annotated[Path, BeforeValidator(_path)]
-OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str | dict) else value)
 Names = Annotated[tuple[Annotated[str, AfterValidator(access.fold)], ...], OneOrMany]
-Paths = Annotated[tuple[SettingsPath, ...], OneOrMany]
+Readers = Annotated[tuple[Annotated[str, AfterValidator(_reader)], ...], OneOrMany]
+Name = Annotated[str, Field(pattern=r"\S", coerce_numbers_to_str=True), AfterValidator(access.fold)]
 
 
 class _Table(BaseModel):
@@ -93,29 +97,47 @@ class _Table(BaseModel):
         return table
 
 
+class DirectoryFile(_Table):
+    path: SettingsPath
+    group: Name | None = None
+    """For a list of members that does not say whose they are."""
+    site: Name | None = None
+
+
+_PathOrTable = BeforeValidator(lambda value: {"path": value} if isinstance(value, str) else value)
+DirectoryFiles = Annotated[tuple[Annotated[DirectoryFile, _PathOrTable], ...], OneOrMany]
+
+
 class Organization(_Table):
     domains: Annotated[tuple[Annotated[str, AfterValidator(_domain)], ...], OneOrMany, Field(min_length=1)]
     admins: Annotated[tuple[Address, ...], OneOrMany] = ()
     employees: Annotated[str, Field(pattern=r"\S")] | None = None
     channel_answers: Literal["audience", "org_wide", "private"] = "audience"
-    directory: Paths = ()
+    directory: DirectoryFiles = ()
 
 
 class SourceSettings(_Table):
-    kind: Literal["confluence", "folder"]
+    kind: Literal["confluence", "sharepoint", "drive", "folder"]
     path: SettingsPath
     url: Annotated[str, AfterValidator(_url)] | None = None
     everyone: Names = ()
-    directory: Paths = ()
+    directory: DirectoryFiles = ()
     include: Names = ()
     exclude: Names = ()
     every: Annotated[timedelta, BeforeValidator(_interval)] | None = None
-    readers: Annotated[tuple[Annotated[str, AfterValidator(_reader)], ...], OneOrMany] = ()
+    readers: Readers = ()
+    space_readers: dict[Name, Readers] = {}
+    link_shares: bool = False
 
     @model_validator(mode="after")
-    def _refuse_readers_beside_permissions(self) -> Self:
-        if self.kind != "folder" and "readers" in self.model_fields_set:
-            raise ValueError('"readers" is only for folders. This export carries its own permissions')
+    def _refuse_keys_of_other_kinds(self) -> Self:
+        given = self.model_fields_set
+        if "readers" in given and self.kind not in ("folder", "confluence"):
+            raise ValueError(READERS_MISPLACED)
+        if "space_readers" in given and self.kind != "confluence":
+            raise ValueError('"space_readers" is only for Confluence')
+        if "link_shares" in given and self.kind not in ("sharepoint", "drive"):
+            raise ValueError('"link_shares" is only for SharePoint and Drive')
         return self
 
 
@@ -158,15 +180,19 @@ class Settings(_Table):
 
 def load_settings(file: Path) -> Settings:
     try:
-        table = tomllib.loads(decode(file.read_bytes()))
-        return Settings.model_validate(table, context={"folder": file.absolute().parent})
+        return parse_settings(decode(file.read_bytes()), file)
     except FileNotFoundError:
         raise UsageError(
-            f"There is no settings file at {file}. Write one as the README shows, name another with "
+            f"There is no settings file at {file}. Write one with `refdesk init`, name another with "
             "--config, or try `refdesk demo`."
         ) from None
     except OSError as error:
         raise UsageError(f"{file} cannot be read: {error.strerror}.") from None
+
+
+def parse_settings(text: str, file: Path) -> Settings:
+    try:
+        return Settings.model_validate(tomllib.loads(text), context={"folder": file.absolute().parent})
     except tomllib.TOMLDecodeError as error:
         raise UsageError(
             f"{file} is not valid TOML: {error}. Text needs straight quotes, and paths need / not \\."

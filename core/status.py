@@ -1,11 +1,12 @@
 """The state of each source, with what keeps people from reading it. For the operator only."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 
 from core import access
-from core.access import Access
+from core.access import Access, Clause
 from core.audience import Account
 from core.database import Database
 from core.gate import Scope, admitted, operator_scope
@@ -20,13 +21,27 @@ SQL = Queries("core", "status")
 @dataclass(frozen=True)
 class Failure:
     id: str
+    title: str
     reason: str
+
+
+@dataclass(frozen=True)
+class Flagged:
+    """A document that was indexed with something left out."""
+
+    id: str
+    title: str
+    notes: list[str]
 
 
 @dataclass(frozen=True)
 class Unresolved:
     name: str
+    known_as: str
     documents: int
+    """How many documents name it."""
+    blocking: int
+    """How many of those nobody can read."""
     problem: str
 
 
@@ -35,7 +50,9 @@ class SourceStatus:
     state: str = "never synced"
     error: str | None = None
     last_sync: datetime | None = None
+    format: str | None = None
     produced: datetime | None = None
+    age_days: int | None = None
     documents: int = 0
     passages: int = 0
     pending: int = 0
@@ -45,6 +62,7 @@ class SourceStatus:
     unreadable: int = 0
     unreadable_reasons: Counter[str] = field(default_factory=Counter)
     failed: list[Failure] = field(default_factory=list)
+    flagged: list[Flagged] = field(default_factory=list)
     unresolved_groups: list[Unresolved] = field(default_factory=list)
     unresolved_users: list[Unresolved] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -58,7 +76,9 @@ def status(database: Database, settings: Settings) -> dict[str, SourceStatus]:
                 state=row.state or "never synced",
                 error=row.error,
                 last_sync=row.synced,
+                format=row.format,
                 produced=row.produced,
+                age_days=row.produced and max((datetime.now(UTC) - row.produced).days, 0),
                 unembedded=row.unembedded,
                 warnings=row.warnings,
             )
@@ -76,22 +96,23 @@ def status(database: Database, settings: Settings) -> dict[str, SourceStatus]:
         scope = operator_scope(connection)
         _count_items(scope, sources)
         needed: dict[str, Counter[str]] = defaultdict(Counter)
+        blocking: dict[str, Counter[str]] = defaultdict(Counter)
         for row in scope.read(SQL["documents"]):
             source, clauses = sources[row.source], Access.from_json(row.definition).clauses
             source.documents += row.documents
             source.passages += row.passages
             source.organization_wide += row.documents if row.access_id in organization_wide else 0
-            for principal in _with_members({g.principal for c in clauses for g in c.grants}, members):
-                needed[row.source][principal] += row.documents
+            principals = with_members({g.principal for c in clauses for g in c.grants}, members)
+            needed[row.source].update(dict.fromkeys(principals, row.documents))
             if row.access_id not in readable and row.source in settings.sources:
                 source.unreadable += row.documents
-                problems = [f"{c.origin}: {c.problem}" for c in clauses if c.problem and not c.grants]
-                reason = problems[0] if problems else "no known person meets every clause; see `refdesk why`"
-                source.unreadable_reasons[reason] += row.documents
+                source.unreadable_reasons[why_unreadable(row.source, clauses)] += row.documents
+                blocking[row.source].update(dict.fromkeys(principals, row.documents))
 
     for name, source in sources.items():
-        _add_unresolved(source, needed[name], described)
-        _add_warnings(name, source, settings, nobody_is_employee=bool(employees and described[employees].gap))
+        source.unresolved_groups, source.unresolved_users = unresolved(needed[name], blocking[name], described)
+        _add_warnings(name, sources, settings, nobody_is_employee=bool(employees and described[employees].gap))
+        source.warnings += _unused_everyone_groups(name, source, settings, needed[name])
     return sources
 
 
@@ -102,10 +123,21 @@ def _count_items(scope: Scope, sources: dict[str, SourceStatus]) -> None:
         elif row.state == "vanished":
             sources[row.source].hidden = row.items
     for row in scope.read(SQL["failures"]):
-        sources[row.source].failed.append(Failure(row.key, row.reason))
+        sources[row.source].failed.append(Failure(row.key, row.title, row.reason))
+    for row in scope.read(SQL["flagged"]):
+        sources[row.source].flagged.append(Flagged(row.key, row.title, row.notes))
 
 
-def _with_members(principals: set[str], members: dict[str, set[str]]) -> set[str]:
+def why_unreadable(source: str, clauses: Sequence[Clause]) -> str:
+    for clause in clauses:
+        if clause.problem and not clause.grants:
+            return f"{clause.origin}: {clause.problem}"
+        if clause.grants and all(access.is_link(grant.principal) for grant in clause.grants):
+            return f"{clause.origin}: shared only by link, which counts only if sources.{source}.link_shares is true"
+    return "no known person meets every clause; see `refdesk why`"
+
+
+def with_members(principals: set[str], members: dict[str, set[str]]) -> set[str]:
     """These principals and all that are nested in them."""
     waiting = list(principals)
     while waiting:
@@ -115,17 +147,21 @@ def _with_members(principals: set[str], members: dict[str, set[str]]) -> set[str
     return principals
 
 
-def _add_unresolved(source: SourceStatus, needed: Counter[str], described: dict[str, Description]) -> None:
-    seen = set()
-    for principal, documents in sorted(needed.items(), key=lambda pair: (-pair[1], pair[0])):
-        who = described[principal]
-        if who.gap and who.label not in seen:
-            seen.add(who.label)
-            unresolved = source.unresolved_groups if access.is_group(principal) else source.unresolved_users
-            unresolved.append(Unresolved(who.name, documents, who.gap))
+def unresolved(
+    needed: Counter[str], blocking: Counter[str], described: dict[str, Description]
+) -> tuple[list[Unresolved], list[Unresolved]]:
+    """The groups and the users to supply, the most blocking first."""
+    groups: dict[str, Unresolved] = {}
+    users: dict[str, Unresolved] = {}
+    for principal in sorted(needed, key=lambda principal: (-blocking[principal], -needed[principal], principal)):
+        if (who := described[principal]).gap:
+            found = Unresolved(who.name, who.known_as, needed[principal], blocking[principal], who.gap)
+            (groups if access.is_group(principal) else users).setdefault(who.name, found)
+    return list(groups.values()), list(users.values())
 
 
-def _add_warnings(name: str, source: SourceStatus, settings: Settings, *, nobody_is_employee: bool) -> None:
+def _add_warnings(name: str, sources: dict[str, SourceStatus], settings: Settings, *, nobody_is_employee: bool) -> None:
+    source = sources[name]
     if name not in settings.sources:
         source.hidden = source.documents
         source.warnings = [
@@ -148,3 +184,16 @@ def _add_warnings(name: str, source: SourceStatus, settings: Settings, *, nobody
             "Nothing here is organization-wide, so none of it is answered in channels. "
             f"Name the groups that hold every employee in sources.{name}.everyone."
         )
+    elif source.documents and not any(other.organization_wide for other in sources.values()):
+        source.warnings.append(
+            'Nothing is organization-wide, so nothing is answered in channels. For a folder, set readers = "everyone".'
+        )
+
+
+def _unused_everyone_groups(name: str, source: SourceStatus, settings: Settings, needed: Counter[str]) -> list[str]:
+    groups = settings.sources[name].everyone if name in settings.sources and source.documents else ()
+    return [
+        f'No document is shared with "{group}" (sources.{name}.everyone). Spell it as `refdesk why` does.'
+        for group in groups
+        if access.group(name, group) not in needed
+    ]

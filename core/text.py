@@ -22,17 +22,18 @@ _INVISIBLE = re.compile("[\u00ad\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
 
 def decode(data: bytes) -> str:
     """The text of a file in whatever encoding it was saved, with plain line ends."""
-    return re.sub(r"\r\n?", "\n", data.decode(_encoding_of(data), errors="replace"))
+    return re.sub(r"\r\n?", "\n", data.decode(encoding_of(data), errors="replace"))
 
 
-def _encoding_of(data: bytes) -> str:
+def encoding_of(data: bytes) -> str:
+    """The start of a file is enough."""
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding
     if data and data[1::2].count(0) > len(data) // 4:
         return "utf-16-le"
     try:
-        data.decode("utf-8")
+        codecs.utf_8_decode(data, "strict", len(data) < 65536)
     except UnicodeDecodeError:
         # Detection is unreliable for text with a few accents, which is nearly always Windows-1252.
         if sum(byte > 127 for byte in data) * 5 < len(data):

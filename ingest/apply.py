@@ -9,7 +9,7 @@ from core.access import Access
 from core.database import Connection, copy_rows
 from core.queries import Queries
 from core.text import one_line
-from ingest.directory_store import store_directory
+from ingest.directories.store import store_directory
 from ingest.source import MAX_TITLE, Item, Listing
 from ingest.writes import store_accesses
 
@@ -42,9 +42,8 @@ def apply_listing(connection: Connection, lease: Lease, listing: Listing, model:
     store_directory(connection, lease.source, listing.directory)
     summary = {name: counts[name] for name in ("added", "updated", "unchanged")} | {"removed": removed}
     warnings = [one_line(warning) for warning in listing.warnings]
-    connection.execute(
-        SQL["record"], run | summary | {"model": model, "produced": listing.produced, "warnings": warnings}
-    )
+    facts = {"model": model, "format": listing.format, "produced": listing.produced, "warnings": warnings}
+    connection.execute(SQL["record"], run | summary | facts)
 
 
 def _merge_repeats(items: Iterable[Item]) -> dict[str, Item]:

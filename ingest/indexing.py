@@ -44,6 +44,7 @@ class Claim:
 @dataclass(frozen=True)
 class Prepared:
     title: str
+    notes: tuple[str, ...]
     passages: dict[bytes, tuple[Chunk, Counter[int]]]
     """By the digest of the text that is embedded, each with its terms."""
 
@@ -83,6 +84,7 @@ def prepare(source: Source, claim: Claim) -> Prepared | Unreadable:
         return Unreadable(f"Refdesk could not extract the text ({type(error).__name__}).")
     return Prepared(
         title,
+        extraction.notes,
         {hashlib.sha256(t.encode()).digest()[:16]: (piece, Counter(terms(t))) for t, piece in texts.items()},
     )
 
@@ -108,10 +110,12 @@ def _swap(connection: Connection, claim: Claim, prepared: Prepared) -> None:
         "id": claim.id,
         "source": claim.source,
         "title": prepared.title,
+        "notes": list(prepared.notes),
         "passages": len(counted),
         "terms": sum(lengths.values()),
         "digests": list(counted),
         "sections": [piece.section for piece, _ in prepared.passages.values()],
+        "locations": [one_line(piece.location) for piece, _ in prepared.passages.values()],
         "texts": [piece.text for piece, _ in prepared.passages.values()],
     }
     connection.execute(SQL["put_document"], document)

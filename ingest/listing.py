@@ -2,20 +2,18 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import replace
 from datetime import timedelta
 
 import psycopg
 
 from core.database import Database
-from core.errors import RefdeskError, trace_of
+from core.errors import RefdeskError, UsageError, trace_of
 from core.heartbeat import heartbeat
 from core.queries import Queries
 from core.settings import Settings
 from ingest.apply import Lease, apply_listing
-from ingest.directory_files import read_directory_files
-from ingest.directory_store import refresh_organization_directory
-from ingest.sources import open_source
+from ingest.directories.store import refresh_organization_directory
+from ingest.sources import list_with_directory
 from ingest.writes import writing
 
 SQL = Queries("ingest", "listing")
@@ -36,13 +34,14 @@ def list_source(database: Database, current_settings: Callable[[], Settings], na
         with heartbeat(lambda: database.run(SQL["renew_lease"], lease=_LEASE, **held), _LEASE.seconds / 6):
             _list_and_apply(database, current_settings(), lease)
     except RefdeskError as error:
-        database.run(SQL["fail"], error=str(error), **held)
+        database.run(SQL["fail"], error=str(error), wrong_settings=isinstance(error, UsageError), **held)
     except psycopg.OperationalError:
         # The lease runs out, and the listing is tried again once the database is back.
         raise
     except Exception as error:
         log.error("Listing %s failed: %s", name, trace_of(error))
-        database.run(SQL["fail"], error=f"Refdesk could not list this source ({trace_of(error)}).", **held)
+        cause = f"Refdesk could not list this source ({trace_of(error)})."
+        database.run(SQL["fail"], error=cause, wrong_settings=False, **held)
 
 
 def _list_and_apply(database: Database, settings: Settings, lease: Lease) -> None:
@@ -50,11 +49,9 @@ def _list_and_apply(database: Database, settings: Settings, lease: Lease) -> Non
         raise RefdeskError(f"A worker stopped {_MAX_ATTEMPTS} times while listing this source. Check its memory.")
     retire_sources(database, settings)
     source = settings.sources[settings.select([lease.source])[0]]
-    refresh_organization_directory(database, settings)
-    files = read_directory_files(source.directory)
-    with open_source(lease.source, source).list() as listing, writing(database, lease.source) as connection:
+    shared = refresh_organization_directory(database, settings)
+    with list_with_directory(lease.source, source, shared) as listing, writing(database, lease.source) as connection:
         if connection.execute(SQL["end_lease"], {"id": lease.id, "attempt": lease.attempt}).fetchall():
-            listing = replace(listing, directory=listing.directory + files)
             apply_listing(connection, lease, listing, settings.models.embedder)
 
 

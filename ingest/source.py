@@ -23,13 +23,19 @@ class Item:
     modified: datetime | None
     access: Access
     stage: Callable[[], bytes] | None = None
-    """For bodies inside one big file: what `read` will need. Called, while the listing is open, if it changed."""
+    """What `read` will need. Called, while the listing is open, if the item changed."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Listing:
+    format: str
+    """What was found, in words."""
     items: list[Item]
     directory: Directory = field(default_factory=Directory)
+    group_names: dict[str, set[str]] = field(default_factory=dict)
+    """Other names by which the source's own directory files may call its groups."""
+    default_groups: tuple[str, ...] = ()
+    """The groups that the source puts every new account into."""
     produced: datetime | None = None
     warnings: list[str] = field(default_factory=list)
 
@@ -45,7 +51,7 @@ class Content:
 
 
 class Source(Protocol):
-    def list(self) -> AbstractContextManager[Listing]:
-        """Every item, or a `RefdeskError`. A listing is never partial."""
+    def list(self, known: Directory) -> AbstractContextManager[Listing]:
+        """Every item, or a `RefdeskError`. A listing is never partial. `known` is what directory files state."""
 
     def read(self, key: str, staged: bytes | None) -> Content | Unreadable: ...

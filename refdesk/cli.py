@@ -57,6 +57,25 @@ def demo() -> None:
 
 
 @app.command()
+def init(
+    exports: Annotated[
+        list[Path] | None, Argument(metavar="[EXPORT]...", help="Zips, folders, and lists of users or groups.")
+    ] = None,
+    domains: Annotated[
+        list[str] | None, Option("--domain", metavar="DOMAIN", help="Where employees have their addresses. Repeatable.")
+    ] = None,
+    admins: Annotated[
+        list[str] | None, Option("--admin", metavar="EMAIL", help="Who may run admin commands in chat. Repeatable.")
+    ] = None,
+    config: Config = None,
+) -> None:
+    """Write the settings for these exports, or add them to the settings, and say what is still missing."""
+    from refdesk.commands.init import init
+
+    raise Exit(init(_installation(config).config, exports or [], domains or [], admins or []))
+
+
+@app.command()
 def sync(
     sources: Annotated[list[str] | None, Argument(metavar="[SOURCE]...", help="All of them if none is named.")] = None,
     full: Annotated[bool, Option("--full", help="Read every item again, changed or not.")] = False,

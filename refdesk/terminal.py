@@ -8,8 +8,10 @@ from rich.console import Console
 from rich.text import Text
 
 from core.answer import Answer
-from core.documents import Document
+from core.documents import Citation, Document
+from core.status import Unresolved
 
+_SHOWN = 10
 # Markup is off, so that brackets in a document stay brackets.
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
@@ -41,8 +43,32 @@ def count(number: int, noun: str) -> str:
 
 def cite(document: Document) -> Text:
     where = document.url or f"{document.source}:{document.id}"
-    details = "".join(f" · {detail}" for detail in (document.date, where) if detail)
+    location = document.location if isinstance(document, Citation) else None
+    details = "".join(f" · {detail}" for detail in (location, document.date, where) if detail)
     return Text.assemble((document.title, "bold"), (details, "dim"))
+
+
+def name_item(id: str, title: str) -> str:
+    return id if title in id else f"{title} ({id})"
+
+
+def show_list(heading: str, lines: list[str]) -> None:
+    if lines:
+        say(heading, "yellow", indent=2)
+    for line in lines[:_SHOWN]:
+        say(line, indent=4)
+    if len(lines) > _SHOWN:
+        say(f"and {len(lines) - _SHOWN:,} more; `refdesk status --json` lists them all", "dim", indent=4)
+
+
+def show_unresolved(groups: list[Unresolved], users: list[Unresolved]) -> None:
+    for heading, listed in (("Groups to supply:", groups), ("Users to supply:", users)):
+        lines = []
+        for who in listed:
+            name = f'{who.name} "{who.known_as}"' if who.known_as else who.name
+            blocking = f", {who.blocking:,} that nobody can read" if who.blocking else ""
+            lines.append(f"{name} ({count(who.documents, 'document')}{blocking}): {who.problem}")
+        show_list(heading, lines)
 
 
 def show_answer(answer: Answer, *, indent: int = 0) -> None:

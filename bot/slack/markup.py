@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from core.answer import Answer
-from core.documents import Document
+from core.documents import Citation
 
 _TOKEN = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 
@@ -40,12 +40,16 @@ def _text(text: str) -> dict[str, str]:
     return {"type": "text", "text": text}
 
 
-def _source(number: int, document: Document) -> dict[str, Any]:
+def _source(number: int, document: Citation) -> dict[str, Any]:
     title = {"type": "link", "url": document.url, "text": document.title} if document.url else _text(document.title)
-    date = [_text(f" · {document.date}")] if document.date else []
-    return {"type": "rich_text_section", "elements": [_text(f"[{number}] "), title, *date]}
+    details = [_text(_details(document))] if _details(document) else []
+    return {"type": "rich_text_section", "elements": [_text(f"[{number}] "), title, *details]}
 
 
-def _fallback(document: Document) -> str:
+def _fallback(document: Citation) -> str:
     title = f"<{escape(document.url)}|{escape(document.title)}>" if document.url else escape(document.title)
-    return f"{title} · {document.date}" if document.date else title
+    return title + escape(_details(document))
+
+
+def _details(document: Citation) -> str:
+    return "".join(f" · {detail}" for detail in (document.location, document.date) if detail)

@@ -3,6 +3,7 @@ CREATE TABLE source (
     -- False until a listing is applied, and again once the source leaves the settings.
     served boolean NOT NULL DEFAULT false,
     model text,
+    format text,
     produced timestamptz,
     warnings text[] NOT NULL DEFAULT '{}'
 );
@@ -27,7 +28,8 @@ CREATE TABLE run (
     removed integer NOT NULL DEFAULT 0,
     unchanged integer NOT NULL DEFAULT 0,
     embedded integer NOT NULL DEFAULT 0,
-    error text
+    error text,
+    wrong_settings boolean NOT NULL DEFAULT false
 );
 CREATE UNIQUE INDEX one_waiting_run ON run (source) WHERE state = 'requested';
 CREATE UNIQUE INDEX one_listing_run ON run (source) WHERE state = 'listing';
@@ -40,7 +42,7 @@ CREATE TABLE worker (
     seen timestamptz NOT NULL
 );
 
--- What each issuer's export and directory files state. The three tables after it are derived from it.
+-- What each issuer's export and directory files state. The four tables after it are derived from it.
 CREATE TABLE directory (
     issuer text PRIMARY KEY,
     statements jsonb NOT NULL,
@@ -70,6 +72,14 @@ CREATE TABLE flag (
     flag text NOT NULL CHECK (flag IN ('guest', 'suspended')),
     issuer text NOT NULL REFERENCES directory ON DELETE CASCADE,
     PRIMARY KEY (address, flag, issuer)
+);
+
+-- For the operator's eyes: what a source calls a user or group, and how to supply it.
+CREATE TABLE hint (
+    principal text PRIMARY KEY,
+    issuer text NOT NULL REFERENCES directory ON DELETE CASCADE,
+    label text NOT NULL,
+    remedy text NOT NULL
 );
 
 -- An access never changes. A document whose permissions change points at another one.
@@ -130,7 +140,9 @@ CREATE TABLE document (
     url text,
     modified timestamptz,
     passages integer NOT NULL,
-    terms integer NOT NULL
+    terms integer NOT NULL,
+    -- What extraction left out, such as hidden text.
+    notes text[] NOT NULL DEFAULT '{}'
 );
 CREATE INDEX ON document (access_id) INCLUDE (id, passages, terms);
 
@@ -141,6 +153,8 @@ CREATE TABLE passage (
     digest bytea NOT NULL,
     section text NOT NULL,
     text text NOT NULL,
+    -- The page, slide or sheet.
+    location text NOT NULL DEFAULT '',
     UNIQUE (document_id, digest)
 );
 

@@ -18,5 +18,8 @@ WHERE source = %(source)s AND key = ANY(%(keys)s) AND access_id = ANY(%(accesses
 -- name: entries
 SELECT principal, name, address, problem FROM directory_entry WHERE principal = ANY(%(principals)s::text[]);
 
+-- name: hints
+SELECT principal, label, remedy FROM hint WHERE principal = ANY(%(principals)s::text[]);
+
 -- name: served
 SELECT served FROM source WHERE name = %(source)s;

@@ -9,7 +9,7 @@ SET reread = run.reread OR excluded.reread, allow_shrink = run.allow_shrink OR e
 RETURNING id;
 
 -- name: read
-SELECT source, state, listed, finished, error, added, updated, removed, unchanged, embedded,
+SELECT source, state, listed, finished, error, wrong_settings, added, updated, removed, unchanged, embedded,
        (SELECT count(*) FROM item WHERE item.source = run.source AND item.state = 'pending') AS items_left,
        (SELECT count(*) FROM unembedded WHERE unembedded.source = run.source) AS passages_left
 FROM run

@@ -34,7 +34,7 @@ ORDER BY score DESC, passage_id
 LIMIT %(limit)s;
 
 -- name: passages
-SELECT passage.id, section, text, source, key, title, url, modified
+SELECT passage.id, section, text, location, source, key, title, url, modified
 FROM passage
 JOIN document ON document.id = passage.document_id
 WHERE passage.id = ANY(%(ids)s::bigint[]) AND document.access_id = ANY(%(accesses)s::integer[]);

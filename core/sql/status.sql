@@ -1,5 +1,5 @@
 -- name: sources
-SELECT name, produced, source.warnings || coalesce(directory.warnings, '{}') AS warnings,
+SELECT name, format, produced, source.warnings || coalesce(directory.warnings, '{}') AS warnings,
        latest.state, latest.error,
        (SELECT max(finished) FROM run WHERE run.source = name AND state = 'done') AS synced,
        (SELECT count(*) FROM unembedded WHERE unembedded.source = name) AS unembedded
@@ -32,7 +32,12 @@ SELECT source, state, count(*) AS items FROM item
 WHERE access_id = ANY(%(accesses)s::integer[])
 GROUP BY source, state;
 
+-- name: flagged
+SELECT source, key, title, notes FROM document
+WHERE notes <> '{}' AND access_id = ANY(%(accesses)s::integer[])
+ORDER BY source, key;
+
 -- name: failures
-SELECT source, key, reason FROM item
+SELECT source, key, title, reason FROM item
 WHERE state = 'failed' AND access_id = ANY(%(accesses)s::integer[])
 ORDER BY source, key;

@@ -79,5 +79,5 @@ WITH counted AS (
     UPDATE run SET added = %(added)s, updated = %(updated)s, removed = %(removed)s, unchanged = %(unchanged)s
     WHERE id = %(run_id)s
 )
-UPDATE source SET served = true, model = %(model)s, produced = %(produced)s, warnings = %(warnings)s
+UPDATE source SET served = true, model = %(model)s, format = %(format)s, produced = %(produced)s, warnings = %(warnings)s
 WHERE name = %(source)s;

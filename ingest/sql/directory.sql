@@ -14,6 +14,7 @@ SELECT issuer, statements::text FROM directory WHERE %(all)s OR issuer = ANY(%(i
 -- name: clear
 WITH entries AS (DELETE FROM directory_entry WHERE issuer = %(issuer)s),
      holdings AS (DELETE FROM holding WHERE issuer = %(issuer)s),
+     hints AS (DELETE FROM hint WHERE issuer = %(issuer)s),
      flags AS (DELETE FROM flag WHERE issuer = %(issuer)s)
 UPDATE directory SET warnings = %(warnings)s WHERE issuer = %(issuer)s;
 
@@ -22,6 +23,9 @@ COPY directory_entry (issuer, principal, name, address, problem) FROM STDIN;
 
 -- name: copy_holdings
 COPY holding (issuer, holder, held) FROM STDIN;
+
+-- name: copy_hints
+COPY hint (issuer, principal, label, remedy) FROM STDIN;
 
 -- name: copy_flags
 COPY flag (issuer, address, flag) FROM STDIN;

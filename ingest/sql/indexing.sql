@@ -23,12 +23,12 @@ SELECT id FROM settled;
 
 -- name: put_document
 -- The access comes from the item as it is now, not as it was when the task began.
-INSERT INTO document (id, access_id, source, key, fingerprint, title, url, modified, passages, terms)
-SELECT id, access_id, source, key, fingerprint, %(title)s, url, modified, %(passages)s, %(terms)s
+INSERT INTO document (id, access_id, source, key, fingerprint, title, url, modified, passages, terms, notes)
+SELECT id, access_id, source, key, fingerprint, %(title)s, url, modified, %(passages)s, %(terms)s, %(notes)s
 FROM item WHERE id = %(id)s
 ON CONFLICT (id) DO UPDATE
 SET access_id = excluded.access_id, fingerprint = excluded.fingerprint, title = excluded.title, url = excluded.url,
-    modified = excluded.modified, passages = excluded.passages, terms = excluded.terms;
+    modified = excluded.modified, passages = excluded.passages, terms = excluded.terms, notes = excluded.notes;
 
 -- name: drop_passages
 WITH dropped AS (
@@ -39,14 +39,15 @@ DELETE FROM posting WHERE document_id = %(id)s AND passage_id IN (SELECT id FROM
 -- name: put_passages
 -- Passages that were there keep their row, and with it their vector and postings. Returns the new ones.
 WITH given AS (
-    SELECT * FROM unnest(%(digests)s::bytea[], %(sections)s::text[], %(texts)s::text[])
-        WITH ORDINALITY AS given (digest, section, text, position)
+    SELECT * FROM unnest(%(digests)s::bytea[], %(sections)s::text[], %(texts)s::text[], %(locations)s::text[])
+        WITH ORDINALITY AS given (digest, section, text, location, position)
 ), moved AS (
-    UPDATE passage SET position = given.position FROM given
-    WHERE document_id = %(id)s AND passage.digest = given.digest AND passage.position <> given.position
+    UPDATE passage SET position = given.position, location = given.location FROM given
+    WHERE document_id = %(id)s AND passage.digest = given.digest
+      AND (passage.position, passage.location) <> (given.position, given.location)
 ), added AS (
-    INSERT INTO passage (document_id, position, digest, section, text)
-    SELECT %(id)s, position, digest, section, text FROM given ORDER BY position
+    INSERT INTO passage (document_id, position, digest, section, text, location)
+    SELECT %(id)s, position, digest, section, text, location FROM given ORDER BY position
     ON CONFLICT (document_id, digest) DO NOTHING
     RETURNING id, digest
 ), queued AS (

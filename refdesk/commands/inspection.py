@@ -10,12 +10,11 @@ from core.documents import list_documents
 from core.errors import UsageError
 from core.explain import Explanation, explain
 from core.gate import open_scope, operator_scope
-from core.status import SourceStatus, Unresolved, status
+from core.status import SourceStatus, status
 from refdesk.commands.questions import account_of
 from refdesk.installation import Installation
-from refdesk.terminal import cite, count, out, print_json, say
+from refdesk.terminal import cite, count, name_item, out, print_json, say, show_list, show_unresolved
 
-_SHOWN = 10
 _STATES = {
     "requested": "waiting to sync",
     "listing": "syncing",
@@ -93,8 +92,10 @@ def _show_explanation(asker: str, explanation: Explanation) -> None:
 def _show_source(name: str, source: SourceStatus) -> None:
     facts = [_STATES[source.state]] if source.state in _STATES else []
     facts += [f"last synced {_ago(source.last_sync)}" if source.last_sync else "never synced"]
-    facts += [f"content from {_ago(source.produced)}"] if source.produced else []
+    facts += [f"exported {_ago(source.produced)}"] if source.produced and source.format != "folder" else []
     say(Text.assemble((name, "bold"), f": {', '.join(facts)}"))
+    if source.format:
+        say(source.format[0].upper() + source.format[1:], "dim", indent=2)
     if source.error:
         say(source.error, "red", indent=2)
     stored = f"{count(source.documents, 'document')} in {count(source.passages, 'passage')}"
@@ -104,26 +105,17 @@ def _show_source(name: str, source: SourceStatus) -> None:
             f"Waiting: {count(source.pending, 'document')} to read, {count(source.unembedded, 'passage')} to embed",
             indent=2,
         )
-    _show_list(f"{count(len(source.failed), 'item')} failed:", [f"{f.id}: {f.reason}" for f in source.failed])
+    show_list(
+        f"{count(len(source.failed), 'item')} failed:",
+        [f"{name_item(f.id, f.title)}: {f.reason}" for f in source.failed],
+    )
+    notes = [f"{name_item(f.id, f.title)}: {' '.join(f.notes)}" for f in source.flagged]
+    show_list(f"Indexed in part: {count(len(notes), 'document')}", notes)
     reasons = [f"{documents:,}: {reason}" for reason, documents in source.unreadable_reasons.most_common()]
-    _show_list(f"Nobody can read {count(source.unreadable, 'document')}:", reasons)
-    _show_list("Unresolved groups:", _lines(source.unresolved_groups))
-    _show_list("Unresolved users:", _lines(source.unresolved_users))
+    show_list(f"Nobody can read {count(source.unreadable, 'document')}:", reasons)
+    show_unresolved(source.unresolved_groups, source.unresolved_users)
     for warning in source.warnings:
         say(warning, "yellow", indent=2)
-
-
-def _lines(unresolved: list[Unresolved]) -> list[str]:
-    return [f"{who.name} ({count(who.documents, 'document')}): {who.problem}" for who in unresolved]
-
-
-def _show_list(heading: str, lines: list[str]) -> None:
-    if lines:
-        say(heading, "yellow", indent=2)
-    for line in lines[:_SHOWN]:
-        say(line, indent=4)
-    if len(lines) > _SHOWN:
-        say(f"and {len(lines) - _SHOWN:,} more; --json lists them all", "dim", indent=4)
 
 
 def _ago(time: datetime) -> str:

@@ -62,8 +62,8 @@ def find(installation: Installation, flags: dict[str, Any], batch: str | None, *
     def show(passages: list[Passage]) -> None:
         for rank, passage in enumerate(passages, start=1):
             say(Text.assemble((f"{rank}. ", "cyan"), cite(passage.document)))
-            if passage.section:
-                say(passage.section, "italic", indent=3)
+            if passage.section or passage.location:
+                say(" · ".join(filter(None, (passage.section, passage.location))), "italic", indent=3)
             say(passage.text, indent=3)
             out.print()
         if not passages:
@@ -191,5 +191,14 @@ def _reply_to_json(reply: Reply) -> dict[str, Any]:
 
 def _passages_to_json(passages: list[Passage]) -> dict[str, Any]:
     return {
-        "passages": [{"document": p.document, "section": p.section, "text": p.text, "score": p.score} for p in passages]
+        "passages": [
+            {
+                "document": p.document,
+                "section": p.section,
+                "location": p.location or None,
+                "text": p.text,
+                "score": p.score,
+            }
+            for p in passages
+        ]
     }

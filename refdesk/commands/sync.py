@@ -21,7 +21,7 @@ from ingest.listing import retire_sources
 from ingest.loop import TICK_SECONDS, dispatch
 from ingest.tasks import create_app
 from refdesk.installation import Installation
-from refdesk.terminal import complain, count, err, print_json, say, warn
+from refdesk.terminal import complain, count, err, name_item, print_json, say, warn
 from refdesk.workers import Workers
 
 _COUNTS = ("added", "updated", "removed", "unchanged")
@@ -55,7 +55,7 @@ def sync(installation: Installation, names: list[str], *, full: bool, allow_shri
     if not found:
         raise UsageError(f"{installation.config} names no source. Add a [sources.NAME] table.")
     if any(run.error for run in runs):
-        return 1
+        return 2 if any(run.wrong_settings for run in runs) else 1
     return 3 if any(found[run.source].failed for run in runs) else 0
 
 
@@ -116,4 +116,4 @@ def _show(run: Run, outcome: SourceStatus) -> None:
     counts += [f"{len(outcome.failed):,} failed"] if outcome.failed else []
     say(f"{run.source}: {', '.join(counts)}; {count(run.embedded, 'passage')} embedded")
     for failure in outcome.failed:
-        say(f"{failure.id}: {failure.reason}", "red", indent=2)
+        say(f"{name_item(failure.id, failure.title)}: {failure.reason}", "red", indent=2)

@@ -31,14 +31,14 @@ def demo() -> int:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("REFDESK_")}
     environment["REFDESK_HOME"] = str(platformdirs.user_cache_path("refdesk") / "demo")
     installation = Installation(Path(__file__).with_name("company") / "refdesk.toml", environment)
-    say("Syncing Larkspur Cycles, a fictional company with a Confluence export and two folders.", "bold")
+    say("Syncing Larkspur Cycles, a fictional company with exports from Confluence, SharePoint and Drive.", "bold")
     try:
         if code := sync(installation, [], full=False, allow_shrink=True, as_json=False):
             return code
         _show_answers(installation)
         if sys.stdin.isatty() and out.is_terminal:
             say(
-                f"\nYour turn. Try time off, expenses, the VPN or on-call, as {_MAYA}, {_PRIYA} or {_SAM}.",
+                f"\nYour turn. Try time off, the VPN, warranties or the party, as {_MAYA}, {_PRIYA} or {_SAM}.",
                 "bold",
             )
             chat(installation, _MAYA)

@@ -1,5 +1,6 @@
 """The steps of a sync, and what holds between them."""
 
+import os
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -298,7 +299,7 @@ def test_leaver_is_removed_even_while_the_export_is_broken(company):
     ("name", "content", "reason"),
     [
         ("b.md", b"%PDF-1.7 ...", "binary data"),
-        pytest.param("b.md", b"x " * MAX_BYTES, "larger than the limit", id="huge"),
+        pytest.param("b.md", MAX_BYTES + 1, "larger than the limit", id="huge"),
         pytest.param("b.html", b"<table><tr><td>" * 2000 + b"x", "nested too deeply", id="deep"),
     ],
 )
@@ -307,7 +308,10 @@ def test_bad_item_fails_alone_and_its_old_text_is_hidden(company, name, content,
         company.write(f"files/{file}", "Fine.")
     company.configure(files=FILES)
     company.sync()
-    company.write(f"files/{name}", content)
+    if isinstance(content, int):
+        os.truncate(company.folder / "files" / name, content)
+    else:
+        company.write(f"files/{name}", content)
     run = company.sync()
     assert (run.state, counts(run), company.titles()) == ("done", (0, 0, 0, 2, 0), {"a", "c"})
     [failure] = company.status("files").failed

@@ -3,7 +3,10 @@
 import json
 import socket
 import time
+import zipfile
 from dataclasses import dataclass
+
+import tomlkit
 
 from core.answer import reply_to
 from core.audience import ANY_EMPLOYEE, Account, Audience
@@ -67,14 +70,9 @@ class Company:
             "organization": {"domains": ["acme.example"]} | (organization or {}),
             "models": {"embedder": EMBEDDER} | (models or {}),
             "slack": slack or {},
-            **{f"sources.{name}": source for name, source in sources.items()},
+            "sources": sources,
         }
-        self.config.write_text(
-            "".join(
-                f"[{name}]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in table.items())
-                for name, table in tables.items()
-            )
-        )
+        self.config.write_text(tomlkit.dumps(tables))
 
     def settings(self):
         return load_settings(self.config)
@@ -84,6 +82,17 @@ class Company:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return path
+
+    def pack(self, name, files):
+        path = self.write(name, b"")
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+            for member, content in files.items():
+                archive.writestr(member, content)
+        return path
+
+    def unpack(self, folder, files):
+        for name, content in files.items():
+            self.write(f"{folder}/{name}", content)
 
     def sync(self, *names, steps=("list", "index", "embed"), **options):
         """The steps that workers would run, in this process. Gives the run, or all of them if there are several."""
@@ -104,6 +113,17 @@ class Company:
 
     def titles(self, who=ANY_EMPLOYEE):
         return {document.title for document in self.documents(who)}
+
+    def readers(self, *people):
+        """For each stored title, which of these people read it, by the part of their address before the @."""
+        seen = {who: self.titles(who) for who in people or (ANN, BOB, CY, DEE, GUEST)}
+        return {title: " ".join(who.partition("@")[0] for who in seen if title in seen[who]) for title in self.stored()}
+
+    def load(self, **source):
+        """Index one source, called "s", and give its status."""
+        self.configure(s=source)
+        assert self.index().error is None
+        return self.status("s")
 
     def stored(self):
         with self.database.snapshot() as connection:

@@ -9,6 +9,7 @@ class Export:
         self.produced = produced
         self.whole = whole
         self.objects = []
+        self.files = {}
         self._ids = itertools.count(900_000)
 
     def add(self, kind, id=None, collections=None, **properties):
@@ -69,6 +70,12 @@ class Export:
         self.add("BodyContent", body=f"<p>{text}</p>", content=("Comment", id), bodyType=2)
         return self
 
+    def attach(self, page, name, content, **properties):
+        id = self.add("Attachment", title=name, version=2, containerContent=("Page", page), **properties)
+        if content is not None:
+            self.files |= {f"attachments/{page}/{id}/1": "stale", f"attachments/{page}/{id}/2": content}
+        return self
+
     def xml(self):
         head = f'<?xml version="1.0" encoding="UTF-8"?>\n<hibernate-generic datetime="{self.produced}">'
         return "\n".join([head, *self.objects, "</hibernate-generic>"])
@@ -77,6 +84,8 @@ class Export:
         path.parent.mkdir(parents=True, exist_ok=True)
         with zipfile.ZipFile(path, "w") as archive:
             archive.writestr(f"{top}entities.xml", self.xml())
+            for name, content in self.files.items():
+                archive.writestr(top + name, content)
             archive.writestr(f"{top}exportDescriptor.properties", f"exportType={'all' if self.whole else 'space'}\n")
         return path
 

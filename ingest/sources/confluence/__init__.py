@@ -1,7 +1,7 @@
-"""Confluence space and site exports in XML."""
+"""Confluence space and site exports, as XML, CSV or HTML."""
 
-import hashlib
 import json
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,135 +11,164 @@ from pathlib import Path
 from urllib.parse import quote
 
 from core.access import fold
-from core.settings import SourceSettings
+from core.directory import Directory
+from core.errors import RefdeskError, UsageError
+from core.settings import READERS_MISPLACED, SourceSettings
 from ingest.blocks import Unreadable
-from ingest.extract.formats import CONFLUENCE_PAGE, MAX_BYTES
-from ingest.source import Content, Item, Listing
-from ingest.sources.confluence.archive import find_exports
+from ingest.extract.formats import CONFLUENCE_HTML, CONFLUENCE_PAGE, MAX_BYTES
+from ingest.source import Item, Listing
+from ingest.sources.confluence.archive import Archive, find_archives
+from ingest.sources.confluence.csv_export import read_csv_export
+from ingest.sources.confluence.html_export import read_html_export
 from ingest.sources.confluence.permissions import Permissions, directory_of, merge_accounts
-from ingest.sources.confluence.site import Page, Site, Space, Spool
+from ingest.sources.confluence.site import Page, Site, Spool
+from ingest.sources.confluence.spaces import is_selected, newest, space_warnings
 from ingest.sources.confluence.xml_export import read_xml_export
+from ingest.staging import TOO_LARGE, FileItems, digest_of, is_document, stage_failure, stage_text
+
+_OPAQUE_ID = re.compile(r"[0-9a-f:-]{24,}")
+_NO_BYTES = Unreadable("The export names this attachment, but lacks its file. Export it again.")
 
 
-class ConfluenceExport:
-    def __init__(self, name: str, settings: SourceSettings) -> None:
-        self._name = name
-        self._settings = settings
+@contextmanager
+def list_confluence(name: str, settings: SourceSettings, known: Directory) -> Iterator[Listing]:
+    archives, export = find_archives(settings.path, f"sources.{name}.path")
+    if settings.readers and any(archive.format != "HTML" for archive in archives):
+        raise UsageError(f"sources.{name}: {READERS_MISPLACED}. For a space that has none, use space_readers.")
+    with tempfile.TemporaryFile() as file:
+        spool = Spool(file)
+        counted, superseded = newest([_read(archive, spool) for archive in archives])
+        sites = [site for site, _ in counted]
+        accounts = merge_accounts(sites)
+        named = [a for a in accounts if a.display_name or not _OPAQUE_ID.fullmatch(a.shown)]
+        pages = _Pages(settings, spool, {id: a.display_name or a.shown for a in named for id in (a.key, *a.names)})
+        files = FileItems(export.skipped)
+        warnings = [] if settings.url else [f"Answers cannot link to pages until sources.{name}.url is set."]
+        warnings += [f"{Path(site.file).name} is ignored: a newer export covers its spaces." for site in superseded]
+        for site, spaces in counted:
+            permissions = Permissions(name, settings, site)
+            selected = {id: space for id, space in spaces.items() if is_selected(space, settings)}
+            live = {id: page for id, page in site.pages.items() if page.live and page.space in selected}
+            pages.add(files, permissions, live)
+            warnings += _add_attachments(files, settings, permissions, site, live)
+            warnings += _permission_warnings(name, settings, permissions, site, list(selected))
+        warnings += space_warnings(name, settings, [space for _, spaces in counted for space in spaces.values()])
+        yield Listing(
+            format=f"Confluence {' and '.join(sorted({archive.format for archive in archives}))}",
+            items=files.items,
+            directory=directory_of(sites, accounts),
+            default_groups=tuple(filter(None, {fold(a.descriptor().get("defaultUsersGroup", "")) for a in archives})),
+            produced=min(site.produced for site in sites),
+            warnings=warnings + files.warnings(),
+        )
 
-    @contextmanager
-    def list(self) -> Iterator[Listing]:
-        paths = find_exports(self._settings.path, f"sources.{self._name}.path")
-        with tempfile.TemporaryFile() as file:
-            spool = Spool(file)
-            sites = sorted((read_xml_export(path, spool) for path in paths), key=lambda site: site.produced)
-            yield _list(self._name, self._settings, sites[::-1], spool)
 
-    def read(self, key: str, staged: bytes | None) -> Content | Unreadable:
-        if staged is None:
-            return Unreadable("The page's text was not staged. Sync again.")
-        page = json.loads(staged)
-        if "unreadable" in page:
-            return Unreadable(page["unreadable"])
-        return Content(fingerprint=page.pop("fingerprint"), format=CONFLUENCE_PAGE, data=json.dumps(page).encode())
+def _read(archive: Archive, spool: Spool) -> Site:
+    if archive.format == "HTML":
+        return read_html_export(archive)
+    site = (read_xml_export if archive.format == "XML" else read_csv_export)(archive, spool)
+    if not site.spaces:
+        raise RefdeskError(f"{archive.label} holds no space. Export the space or site from Confluence again.")
+    return site
 
 
-def _list(name: str, settings: SourceSettings, sites: list[Site], spool: Spool) -> Listing:
-    warnings = [] if settings.url else [f"Answers cannot link to pages until sources.{name}.url is set."]
-    counted, superseded = _newest(sites)
-    warnings += [f"{Path(site.file).name} is ignored: a newer export covers its spaces." for site in superseded]
-    sites = [site for site, _ in counted]
-    accounts = merge_accounts(sites)
-    names = {
-        id: a.display_name or a.shown
-        for a in accounts
-        for id in (a.key, *a.names)
-        if a.display_name or a.shown != a.key
-    }
+class _Pages:
+    def __init__(self, settings: SourceSettings, spool: Spool, names: dict[str, str]) -> None:
+        self._url = settings.url
+        self._spool = spool
+        self._names = names
 
-    items = []
-    for site, spaces in counted:
-        permissions = Permissions(name, site)
-        selected = {id for id, space in spaces.items() if _is_selected(space, settings)}
-        for page in site.pages.values():
-            if page.live and page.space in selected:
-                fingerprint, mentions = _fingerprint(page, names)
-                url = settings.url and f"{settings.url}/pages/viewpage.action?pageId={quote(page.id)}"
-                items.append(
+    def add(self, files: FileItems, permissions: Permissions, pages: dict[str, Page]) -> None:
+        for id, page in pages.items():
+            url = self._url and f"{self._url}/pages/viewpage.action?pageId={quote(id)}"
+            title, modified, access = page.title, page.modified, permissions.access_of(page)
+            if page.file:
+                files.add(
+                    page.file,
+                    name="",
+                    format=CONFLUENCE_HTML,
+                    key=id,
+                    title=title,
+                    url=url,
+                    modified=modified,
+                    access=access,
+                )
+            else:
+                fingerprint, stage = self._fingerprint(page), partial(self._stage, page)
+                files.items.append(
                     Item(
-                        key=page.id,
+                        key=id,
                         fingerprint=fingerprint,
-                        title=page.title,
+                        title=title,
                         url=url,
-                        modified=page.modified,
-                        access=permissions.access_of(page),
-                        stage=partial(_stage, spool, page, fingerprint, mentions),
+                        modified=modified,
+                        access=access,
+                        stage=stage,
                     )
                 )
-        if homeless := sum(page.live and page.space not in site.spaces for page in site.pages.values()):
-            warnings.append(f"Pages of {Path(site.file).name} that belong to no space in it are left out: {homeless}.")
 
-    spaces_seen = [space for _, spaces in counted for space in spaces.values()]
-    warnings += _selection_warnings(name, settings, spaces_seen)
-    produced = min(site.produced for site in sites)
-    return Listing(items=items, directory=directory_of(sites, accounts), produced=produced, warnings=warnings)
+    def _mentions(self, page: Page) -> dict[str, str]:
+        """The names of the users that the page mentions, which are part of its text."""
+        ids = [id for body in (page.body, *page.comments) if body for id in body.mentions]
+        return {id: self._names[fold(id)] for id in ids if fold(id) in self._names}
 
+    def _fingerprint(self, page: Page) -> str:
+        bodies = [body and (body.format, body.digest) for body in (page.body, *page.comments)]
+        return digest_of(page.title, bodies, self._mentions(page))
 
-def _newest(sites: list[Site]) -> tuple[list[tuple[Site, dict[str, Space]]], list[Site]]:
-    """The exports that count, newest first, each with the spaces that no newer one holds; and the others."""
-    counted, superseded = [], []
-    seen: set[str] = set()
-    seen_in_whole: set[str] = set()
-    for site in sites:
-        keys = {fold(space.key) for space in site.spaces.values()}
-        spaces = {id: space for id, space in site.spaces.items() if fold(space.key) not in seen}
-        # A space that is only in the older of two exports of the whole site has been deleted.
-        if keys & seen_in_whole if site.whole else not spaces:
-            superseded.append(site)
-            continue
-        counted.append((site, spaces))
-        seen |= keys
-        seen_in_whole |= keys if site.whole else set()
-    return counted, superseded
+    def _stage(self, page: Page) -> bytes:
+        bodies = (page.body, *page.comments)
+        if sum(body.size for body in bodies if body) > MAX_BYTES:
+            return stage_failure(f"The page {TOO_LARGE}")
+        if any(body.format == "damaged" for body in bodies if body):
+            return stage_failure("The page's text is damaged in the export. Export it again.")
+        body, *comments = [body and [body.format, self._spool.text(body)] for body in bodies]
+        stated = {"body": body, "comments": comments, "names": self._mentions(page)}
+        return stage_text(self._fingerprint(page), CONFLUENCE_PAGE, json.dumps(stated))
 
 
-def _is_selected(space: Space, settings: SourceSettings) -> bool:
-    key = fold(space.key)
-    including = [pattern for pattern in settings.include if fnmatchcase(key, pattern)]
-    if any(fnmatchcase(key, pattern) for pattern in settings.exclude):
-        return False
-    if space.archived:
-        return key in settings.include
-    if key.startswith("~"):
-        return any(pattern.startswith("~") for pattern in including)
-    return bool(including) or not settings.include
-
-
-def _selection_warnings(name: str, settings: SourceSettings, spaces: list[Space]) -> list[str]:
-    warnings = [
-        f'"{pattern}" in sources.{name}.{key} matches no space key in the export.'
-        for key, patterns in (("include", settings.include), ("exclude", settings.exclude))
-        for pattern in patterns
-        if not any(fnmatchcase(fold(space.key), pattern) for space in spaces)
+def _add_attachments(
+    files: FileItems, settings: SourceSettings, permissions: Permissions, site: Site, pages: dict[str, Page]
+) -> list[str]:
+    """Each under its page's access. Gives warnings."""
+    patterns = [pattern for pattern in settings.exclude if pattern.startswith("*.")]
+    wanted = [
+        attachment
+        for attachment in site.attachments
+        if attachment.page in pages
+        and attachment.id not in site.closed
+        and not any(fnmatchcase(fold(attachment.name), pattern) for pattern in patterns)
     ]
-    off = [s.key for s in spaces if (s.archived or s.key.startswith("~")) and not _is_selected(s, settings)]
-    if off:
-        listed = ", ".join(sorted(off)[:5]) + (f" and {len(off) - 5} more" if len(off) > 5 else "")
-        warnings.append(
-            f"Personal and archived spaces are left out unless sources.{name}.include names them: {listed}."
+    if not any(attachment.file for attachment in site.attachments):
+        documents = sum(is_document(attachment.name) for attachment in wanted)
+        return [f"{Path(site.file).name} lacks the files of its attachments: {documents:,}."] if documents else []
+    for attachment in wanted:
+        place = f"download/attachments/{quote(attachment.page)}/{quote(attachment.name, safe='')}"
+        files.add(
+            attachment.file or _NO_BYTES,
+            name=attachment.name,
+            # Old releases number attachments apart from pages.
+            key=f"att{attachment.id}",
+            title=attachment.name,
+            url=settings.url and f"{settings.url}/{place}",
+            modified=attachment.modified,
+            access=permissions.access_of(pages[attachment.page]),
         )
-    return warnings
+    return []
 
 
-def _fingerprint(page: Page, names: dict[str, str]) -> tuple[str, dict[str, str]]:
-    """The fingerprint, and the names of the users that the page mentions, which are part of its text."""
-    bodies = [page.body, *page.comments]
-    mentions = {id: names[fold(id)] for body in bodies if body for id in body.mentions if fold(id) in names}
-    stated = [page.title, [body and (body.format, body.digest) for body in bodies], mentions]
-    return hashlib.sha256(json.dumps(stated).encode()).hexdigest(), mentions
-
-
-def _stage(spool: Spool, page: Page, fingerprint: str, names: dict[str, str]) -> bytes:
-    if sum(body.size for body in (page.body, *page.comments) if body) > MAX_BYTES:
-        return json.dumps({"unreadable": f"The page is larger than the limit of {MAX_BYTES // 10**6} MB."}).encode()
-    body, *comments = [body and [body.format, spool.text(body)] for body in (page.body, *page.comments)]
-    return json.dumps({"fingerprint": fingerprint, "body": body, "comments": comments, "names": names}).encode()
+def _permission_warnings(
+    name: str, settings: SourceSettings, permissions: Permissions, site: Site, selected: list[str]
+) -> Iterator[str]:
+    setting = f"sources.{name}.space_readers"
+    if homeless := sum(page.live and page.space not in site.spaces for page in site.pages.values()):
+        yield f"Pages of {Path(site.file).name} that belong to no space in it are left out: {homeless}."
+    for space in map(site.spaces.__getitem__, selected):
+        named = fold(space.key) in settings.space_readers
+        if named and permissions.establishes(space):
+            yield f"{setting}.{space.key} is ignored: the export says who may view that space."
+        elif space.unknown_roles and not named:
+            roles = ", ".join(sorted(space.unknown_roles))
+            yield f"These roles in {space.key} admit nobody, as their rights are unknown: {roles}. See {setting}."
+        elif not site.has_permissions and (named or settings.readers):
+            yield f"{space.key} is an HTML export, which keeps no restrictions: its readers read every page in it."

@@ -1,87 +1,118 @@
-"""Finding the exports at a path, and opening their files without unpacking them."""
+"""Finding the Confluence exports among a source's files."""
 
-import zipfile
-import zlib
+import gzip
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from pathlib import Path, PurePosixPath
-from typing import IO
+from datetime import UTC, datetime, tzinfo
+from pathlib import Path
+from typing import IO, Literal, cast
+from zoneinfo import ZoneInfo
 
-from core.errors import RefdeskError, first_line
+from core.errors import RefdeskError
+from ingest.export import Export, File, loose_file, open_export
+from ingest.records import starts_like
 
+Format = Literal["XML", "CSV", "HTML"]
 ENTITIES = "entities.xml"
-_DESCRIPTOR = "exportDescriptor.properties"
-_HOW = "In Confluence, export the space or site as XML."
+_DESCRIPTOR = "exportdescriptor.properties"
+_HOW = "In Confluence, export the space or site as XML, CSV or HTML."
 
 
 @dataclass(frozen=True)
 class Archive:
-    entities: IO[bytes]
-    descriptor: dict[str, str]
-    saved: datetime
+    """One export."""
+
+    format: Format
+    label: str
+    main: File
+    files: dict[str, File]
+    """By their path within it, in lower case."""
+
+    def descriptor(self) -> dict[str, str]:
+        """Its settings. The key "#" has the time at which they were written."""
+        if not (file := self.files.get(_DESCRIPTOR) or self.files.get(f"{_DESCRIPTOR}.gz")):
+            return {}
+        with unzipped(file) as stream:
+            lines = stream.read(1 << 20).decode("latin-1").splitlines()
+        pairs = (("#", "", line[1:]) if line.startswith("#") else line.partition("=") for line in lines)
+        return {key.strip(): value.strip() for key, _, value in pairs}
 
 
-def find_exports(path: Path, setting: str) -> list[Path]:
-    """The zips and `entities.xml` files that the path stands for."""
-    try:
-        if not path.exists():
-            raise RefdeskError(f"There is nothing at {path}. Check {setting}.")
-        if not path.is_dir():
-            return [path]
-        entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
-        found = [entry for entry in entries if entry.suffix.lower() == ".zip" and entry.is_file()]
-        found += [folder / ENTITIES for folder in (path, *entries) if (folder / ENTITIES).exists()]
-    except OSError as error:
-        raise RefdeskError(f"{error.filename} cannot be read: {error.strerror}. Check {setting}.") from None
-    if not found:
-        raise RefdeskError(f"{path} holds neither {ENTITIES} nor a zip, so it is no XML export. {_HOW}")
-    return found
+def find_archives(path: Path, setting: str) -> tuple[list[Archive], Export]:
+    if path.suffix.lower() == ".xml" and path.is_file():
+        return _lone_xml(path.resolve(), setting)
+    export = open_export(path, setting)
+    if not any(_format_of(file) and not file.folder for file in export.files):
+        export.open_zips()
+    archives = archives_in(export)
+    used = {archive.main.stored for archive in archives}
+    if strays := [file for file in export.files if file.packed and file.stored not in used]:
+        raise RefdeskError(f"{strays[0].root / strays[0].stored} is no Confluence export. {_HOW}")
+    if not archives:
+        raise RefdeskError(f"{path} holds no Confluence export. {_HOW}")
+    return archives, export
+
+
+def archives_in(export: Export) -> list[Archive]:
+    archives: dict[str, Archive] = {}
+    for file in sorted(export.files, key=lambda file: (file.name.count("/"), file.base.lower() == "index.html")):
+        if not file.name.startswith(tuple(archives)) and (format := _format_of(file)):
+            top = (
+                file.folder.removesuffix("data/")
+                if format == "CSV" and f"/{file.folder}".endswith("/data/")
+                else file.folder
+            )
+            label = str(file.root / file.stored) if file.packed else str(file.root / top)
+            archives[top] = Archive(format, label, file, {})
+    for top, archive in archives.items():
+        archive.files.update(
+            (file.name[len(top) :].lower(), file) for file in export.files if file.name.startswith(top)
+        )
+    return list(archives.values())
 
 
 @contextmanager
-def open_export(path: Path) -> Iterator[Archive]:
-    """Damage that shows only while reading, such as a wrong checksum, is reported here too."""
-    try:
-        saved = datetime.fromtimestamp(path.stat().st_mtime, UTC)
-        if path.suffix.lower() == ".xml":
-            descriptor = path.with_name(_DESCRIPTOR)
-            with path.open("rb") as entities:
-                yield Archive(entities, _properties(descriptor.read_bytes() if descriptor.exists() else b""), saved)
-            return
-        with zipfile.ZipFile(path) as archive:
-            name = _entities_in(path, archive)
-            beside = name.removesuffix(ENTITIES) + _DESCRIPTOR
-            properties = _properties(archive.read(beside) if beside in archive.namelist() else b"")
-            with archive.open(name) as entities:
-                yield Archive(entities, properties, saved)
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
-        raise RefdeskError(
-            f"{path} is not a complete zip file ({first_line(error)}). Download or export it again."
-        ) from None
-    except OSError as error:
-        raise RefdeskError(f"{path} cannot be read: {error.strerror or first_line(error)}.") from None
+def unzipped(file: File) -> Iterator[IO[bytes]]:
+    """Cloud calls its tables .gz whether or not they are."""
+    packed = file.head(2) == b"\x1f\x8b"
+    with file.open() as stream:
+        yield cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if packed else stream
 
 
-def _entities_in(path: Path, archive: zipfile.ZipFile) -> str:
-    names = [name for name in archive.namelist() if not name.startswith("__MACOSX/")]
-    found = [name for name in names if PurePosixPath(name).name == ENTITIES]
-    if len(found) > 1:
-        raise RefdeskError(f"{path} holds several exports. Unpack it, and point the source at the folder.")
-    if not found:
-        files = {PurePosixPath(name).name for name in names}
-        what = f"has no {ENTITIES}, so it is no Confluence XML export"
-        if files & {"content.csv.gz", "content.csv"}:
-            what = "is a Confluence CSV export, which this release cannot read"
-        elif "index.html" in files:
-            what = "is an HTML export, which this release cannot read"
-        raise RefdeskError(f"{path} {what}. {_HOW}")
-    if archive.getinfo(found[0]).flag_bits & 1:
-        raise RefdeskError(f"{path} is protected by a password. Unpack it, and point the source at the folder.")
-    return found[0]
+def zone_of(descriptor: dict[str, str]) -> tzinfo:
+    with suppress(KeyError, ValueError, OSError):
+        return ZoneInfo(descriptor.get("timezoneId", "UTC"))
+    return UTC
 
 
-def _properties(data: bytes) -> dict[str, str]:
-    pairs = (line.partition("=") for line in data.decode("latin-1").splitlines())
-    return {key.strip(): value.strip() for key, _, value in pairs}
+def written(descriptor: dict[str, str]) -> datetime | None:
+    """From Java's comment, such as "Thu Jul 16 07:17:47 UTC 2026"."""
+    with suppress(ValueError):
+        text = re.sub(r"^\w+ (\w+ \d+ [\d:]+) \S+ (\d+)$", r"\1 \2", descriptor.get("#", ""))
+        return datetime.strptime(text, "%b %d %H:%M:%S %Y").replace(tzinfo=zone_of(descriptor))
+    return None
+
+
+def _lone_xml(path: Path, setting: str) -> tuple[list[Archive], Export]:
+    """Only what belongs to the export is looked at, since the file may lie in a folder of other things."""
+    folder = path.parent
+    export = open_export(folder / "attachments", setting) if (folder / "attachments").is_dir() else Export(path)
+    files = {
+        f"attachments/{file.name}".lower(): file for file in export.files if not (folder / "attachments").is_symlink()
+    }
+    if (folder / "exportDescriptor.properties").is_file():
+        files[_DESCRIPTOR] = loose_file(folder, "exportDescriptor.properties")
+    return [Archive("XML", str(path), loose_file(folder, path.name), files)], export
+
+
+def _format_of(file: File) -> Format | None:
+    match file.base.lower():
+        case "entities.xml":
+            return "XML"
+        case "spaces.csv" | "spaces.csv.gz" | "bodycontent.csv" | "bodycontent.csv.gz":
+            return "CSV"
+        case "index.html" if starts_like(file, r'id="title-text"') and starts_like(file, r"(?i)confluence"):
+            return "HTML"
+    return None

@@ -4,7 +4,6 @@ import codecs
 import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO
 
 from lxml import etree
@@ -26,7 +25,7 @@ class Entity:
     collections: dict[str, list[str]]
 
 
-def stream(path: Path, file: IO[bytes], kinds: Container[str]) -> Iterator[Entity]:
+def stream(path: str, file: IO[bytes], kinds: Container[str]) -> Iterator[Entity]:
     """The root, then each object of these kinds. Raises unless the file is whole."""
     parser = etree.XMLPullParser(
         ("start", "end"), tag=(ROOT, "object"), resolve_entities=False, no_network=True, huge_tree=True

@@ -3,28 +3,43 @@
 from collections.abc import Iterable
 
 from core import access
-from core.access import Access, Clause, Grant
+from core.access import Access, Clause, Grant, fold
 from core.directory import Directory, Membership, User
-from ingest.sources.confluence.site import Account, Page, Site, Subject
-
-_APP = "@connect.atlassian.com"
+from core.settings import SourceSettings
+from ingest.sources.confluence.site import Account, Page, Site, Space, Subject
+from ingest.sources.named_readers import named_readers
 
 
 class Permissions:
-    def __init__(self, source: str, site: Site) -> None:
+    def __init__(self, source: str, settings: SourceSettings, site: Site) -> None:
+        self._settings = settings
         self._source = source
         self._site = site
-        self._apps = {account.key for account in site.accounts.values() if account.shown.endswith(_APP)}
+        self._apps = {name for a in site.accounts.values() if _is_app(a) for name in (a.key, *a.names)}
         self._inherited: dict[str, tuple[Clause, ...]] = {}
         self._accesses: dict[tuple[str, tuple[Clause, ...]], Access] = {}
 
     def access_of(self, page: Page) -> Access:
         key = (page.space or "", self._restrictions(page))
         if key not in self._accesses:
-            space = self._site.spaces[key[0]]
-            problem = "the export names nobody who may view it. Export the space with its permissions"
-            self._accesses[key] = Access((self._clause(f"space {space.key}", space.viewers, problem), *key[1]))
+            self._accesses[key] = Access((*self._of_space(self._site.spaces[key[0]]).clauses, *key[1]))
         return self._accesses[key]
+
+    def _of_space(self, space: Space) -> Access:
+        """The settings may name a space's readers only where the export cannot."""
+        named = self._settings.space_readers.get(fold(space.key))
+        if named and not self.establishes(space):
+            return named_readers(self._source, f"space_readers.{space.key}", named)
+        if not self._site.has_permissions:
+            return named_readers(self._source, "readers", self._settings.readers)
+        problem = (
+            "the export names nobody who may view it. Export the space with its permissions, "
+            f"or name its readers in sources.{self._source}.space_readers"
+        )
+        return Access((self._clause(f"space {space.key}", space.viewers, problem),))
+
+    def establishes(self, space: Space) -> bool:
+        return any(viewer.user not in self._apps for viewer in space.viewers) and not space.unknown_roles
 
     def _restrictions(self, page: Page) -> tuple[Clause, ...]:
         """The clauses from the top of the tree down to this page."""
@@ -70,7 +85,13 @@ def merge_accounts(sites: list[Site]) -> list[Account]:
             account.address = account.address or older.address
             account.display_name = account.display_name or older.display_name
             account.active = older.active if account.active is None else account.active
-    return [account for account in accounts.values() if not account.shown.endswith(_APP)]
+    return [account for account in accounts.values() if not _is_app(account)]
+
+
+def _is_app(account: Account) -> bool:
+    return account.shown.endswith("@connect.atlassian.com") or (
+        account.shown.startswith("addon_") and not account.address
+    )
 
 
 def directory_of(sites: list[Site], accounts: list[Account]) -> Directory:

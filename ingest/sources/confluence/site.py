@@ -6,7 +6,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import IO
 
+from core.access import fold
+from ingest.export import File
 from ingest.extract.storage_format import mentioned_users
+
+BODY_FORMATS = {"2": "storage", "0": "wiki"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,11 +48,20 @@ class Subject:
     user: str | None = None
 
 
+def class_of_users(name: str) -> list[Subject]:
+    """A class such as all-licensed-users is not known to hold every employee, so it counts as a group."""
+    if fold(name) in ("anonymous-users", "authenticated-users"):
+        return [Subject()]
+    return [Subject(group=fold(name))] if name else []
+
+
 @dataclass(kw_only=True, slots=True)
 class Space:
     key: str
     archived: bool
     viewers: set[Subject] = field(default_factory=set)
+    unknown_roles: set[str] = field(default_factory=set)
+    """Assigned roles of which the export does not show whether they may view."""
 
 
 @dataclass(kw_only=True, slots=True)
@@ -62,8 +75,19 @@ class Page:
     modified: datetime | None
     live: bool
     body: Body | None = None
+    file: File | None = None
+    """In place of a body, in an HTML export."""
     comments: list[Body] = field(default_factory=list)
     restrictions: list[set[Subject]] = field(default_factory=list)
+
+
+@dataclass(kw_only=True, slots=True)
+class Attachment:
+    id: str
+    name: str
+    page: str
+    modified: datetime | None
+    file: File | None
 
 
 @dataclass(kw_only=True, slots=True)
@@ -83,7 +107,11 @@ class Site:
     produced: datetime
     whole: bool
     """A site export, not a space export."""
+    has_permissions: bool = True
     spaces: dict[str, Space] = field(default_factory=dict)
     pages: dict[str, Page] = field(default_factory=dict)
+    attachments: list[Attachment] = field(default_factory=list)
+    closed: set[str] = field(default_factory=set)
+    """Content other than pages that has a restriction of its own. Confluence offers none, so it is left out."""
     accounts: dict[str, Account] = field(default_factory=dict)
     groups: dict[str, set[Subject]] = field(default_factory=dict)

@@ -5,19 +5,28 @@ are gathered in both directions and joined once the file has been read.
 """
 
 from collections import defaultdict
-from datetime import UTC, datetime, tzinfo
-from pathlib import Path
-from zoneinfo import ZoneInfo
 
 from core.access import fold, is_address
 from core.errors import RefdeskError
-from ingest.sources.confluence.archive import open_export
+from ingest.records import parse_time
+from ingest.sources.confluence.archive import Archive, zone_of
 from ingest.sources.confluence.entities import ROOT, Entity, stream
-from ingest.sources.confluence.site import Account, Body, Page, Site, Space, Spool, Subject
+from ingest.sources.confluence.site import (
+    BODY_FORMATS,
+    Account,
+    Attachment,
+    Body,
+    Page,
+    Site,
+    Space,
+    Spool,
+    Subject,
+    class_of_users,
+)
 
 _DIRECTORY = ("ConfluenceUserImpl", "InternalUser", "InternalGroup", "HibernateMembership")
 _KINDS = {
-    *("Space", "SpacePermission", "Page", "BlogPost", "Comment", "BodyContent"),
+    *("Space", "SpacePermission", "Page", "BlogPost", "Comment", "Attachment", "BodyContent"),
     *("ContentPermissionSet", "ContentPermission", *_DIRECTORY),
 }
 # Site exports also hold password hashes, which must not be kept even in memory.
@@ -25,26 +34,25 @@ _DIRECTORY_FIELDS = {
     *("name", "email", "emailAddress", "displayName", "active", "atlassianAccountId"),
     *("parentGroup", "userMember", "groupMember"),
 }
-_BODY_FORMATS = {"2": "storage", "0": "wiki"}
 
 
-def read_xml_export(path: Path, spool: Spool) -> Site:
-    with open_export(path) as archive:
-        site = Site(file=str(path), produced=archive.saved, whole=archive.descriptor.get("exportType") == "all")
-        objects = _Objects(site, spool, _zone(archive.descriptor.get("timezoneId", "UTC")))
-        for entity in stream(path, archive.entities, _KINDS):
+def read_xml_export(archive: Archive, spool: Spool) -> Site:
+    whole = archive.descriptor().get("exportType") == "all"
+    site = Site(file=archive.label, produced=archive.main.modified, whole=whole)
+    objects = _Objects(archive, site, spool)
+    with archive.main.open() as entities:
+        for entity in stream(archive.label, entities, _KINDS):
             objects.add(entity)
-    if not site.spaces:
-        raise RefdeskError(f"{path} holds no space. Export the space or site from Confluence again.")
     objects.join()
     return site
 
 
 class _Objects:
-    def __init__(self, site: Site, spool: Spool, zone: tzinfo) -> None:
+    def __init__(self, archive: Archive, site: Site, spool: Spool) -> None:
+        self._archive = archive
         self._site = site
         self._spool = spool
-        self._zone = zone
+        self._zone = zone_of(archive.descriptor())
         self._bodies: dict[str, Body] = {}
         self._body_of: dict[str, str] = {}
         self._comments: dict[str, str | None] = {}
@@ -73,7 +81,9 @@ class _Objects:
             case "Comment" if _is_live(values):
                 self._comments[id] = values.get("containerContent") or values.get("owner") or values.get("page")
                 self._link_bodies(entity)
-            case "BodyContent" if format := _BODY_FORMATS.get(values.get("bodyType", "0")):
+            case "Attachment" if _is_live(values):
+                self._add_attachment(entity)
+            case "BodyContent" if format := BODY_FORMATS.get(values.get("bodyType", "0")):
                 self._bodies[id] = self._spool.add(values.get("body", ""), format)
                 if "content" in values:
                     self._body_of[values["content"]] = id
@@ -90,18 +100,17 @@ class _Objects:
                 kept = {name: value for name, value in values.items() if name in _DIRECTORY_FIELDS}
                 self._directory[kind][id] = kept
             case kind if kind == ROOT:
-                self._site.produced = self._time(values["datetime"]) or self._site.produced
+                self._site.produced = parse_time(values["datetime"], self._zone) or self._site.produced
 
     def _add_viewer(self, entity: Entity) -> None:
         values = entity.values
         if "space" in values:
             self._space_of_viewer[entity.id] = values["space"]
-        subject, audience = _subject(values), values.get("allUsersSubject")
         if values.get("active", "true").lower() != "true":
             return
-        if subject:
+        if subject := _subject(values) or next(iter(class_of_users(values.get("allUsersSubject", ""))), None):
             self._viewers[entity.id] = subject
-        elif audience in ("anonymous-users", "authenticated-users") or _is_anonymous(values):
+        elif _is_anonymous(values):
             self._viewers[entity.id] = Subject()
 
     def _add_page(self, entity: Entity) -> None:
@@ -113,7 +122,7 @@ class _Objects:
             title=values.get("title", ""),
             space=values.get("space"),
             parent=values.get("parent"),
-            modified=self._time(values.get("lastModificationDate") or values.get("creationDate", "")),
+            modified=parse_time(values.get("lastModificationDate") or values.get("creationDate"), self._zone),
             live=_is_live(values) and values.get("isFolder") != "true",
         )
         self._link_bodies(entity)
@@ -123,6 +132,21 @@ class _Objects:
             self._page_of_comment[comment] = entity.id
         for permission_set in entity.collections.get("contentPermissionSets", ()):
             self._pages_of_set[permission_set].add(entity.id)
+
+    def _add_attachment(self, entity: Entity) -> None:
+        values = entity.values
+        page = values.get("containerContent") or values.get("content", "")
+        version = values.get("attachmentVersion") or values.get("version", "1")
+        stored = f"attachments/{page}/{entity.id}"
+        self._site.attachments.append(
+            Attachment(
+                id=entity.id,
+                name=values.get("title") or values.get("fileName", ""),
+                page=page,
+                modified=parse_time(values.get("lastModificationDate"), self._zone),
+                file=self._archive.files.get(f"{stored}/{version}") or self._archive.files.get(stored),
+            )
+        )
 
     def _link_bodies(self, entity: Entity) -> None:
         for body in entity.collections.get("bodyContents", ()):
@@ -154,6 +178,7 @@ class _Objects:
         for id in sets:
             # A set that is missing, or of an unknown type, restricts its page to nobody.
             entries = self._entries_of_set[id] if self._set_types.get(id) == "view" else ()
+            self._site.closed |= self._pages_of_set[id] - self._site.pages.keys()
             for page in filter(None, map(self._site.pages.get, self._pages_of_set[id])):
                 page.restrictions.append({self._entries[e] for e in entries if e in self._entries})
 
@@ -187,13 +212,6 @@ class _Objects:
     def _body(self, owner: str) -> Body | None:
         return self._bodies.get(self._body_of.get(owner, ""))
 
-    def _time(self, text: str) -> datetime | None:
-        try:
-            time = datetime.fromisoformat(text)
-        except ValueError:
-            return None
-        return time if time.tzinfo else time.replace(tzinfo=self._zone)
-
 
 def _is_version(values: dict[str, str]) -> bool:
     """Old versions also say that they are current."""
@@ -220,10 +238,3 @@ def _is_anonymous(values: dict[str, str]) -> bool:
 
 def _address(text: str) -> str | None:
     return fold(text) if is_address(fold(text)) else None
-
-
-def _zone(name: str) -> tzinfo:
-    try:
-        return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        return UTC

@@ -30,16 +30,16 @@ def test_folder_without_readers_is_read_by_nobody(company):
     assert "sources.files.readers: names no readers" in " ".join(company.status("files").unreadable_reasons)
 
 
-def test_links_dotfiles_and_other_formats_are_skipped_and_reported(company):
+def test_links_dotfiles_and_pictures_are_skipped_and_reported(company):
     secret = company.write("outside/secret.md", "Secret.")
-    for name in ("a.md", ".git/notes.md", "._a.md", "slides.pptx"):
+    for name in ("a.md", ".git/notes.md", "._a.md", "logo.png"):
         company.write(f"files/{name}", "Text.")
     (company.folder / "files" / "link.md").symlink_to(secret)
     (company.folder / "files" / "linked").symlink_to(secret.parent)
     company.configure(files=FILES)
     company.index()
     assert ids(company) == ["a.md"]
-    assert "symbolic link (2), .pptx (1)" in company.status("files").warnings[0]
+    assert "symbolic link (2), .png (1)" in company.status("files").warnings[0]
 
 
 @pytest.mark.parametrize(

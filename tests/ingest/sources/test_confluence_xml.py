@@ -151,3 +151,43 @@ def test_xml_entities_are_not_expanded(company):
     company.index()
     assert company.text() == "Text."
     assert "hunter2" not in company.stored()[0]
+
+
+def test_attachment_follows_its_page_and_a_bad_one_fails_alone(company):
+    export = site().page(1, "Open").page(2, "Closed", view=["ann"]).page(3, "Child", parent=2)
+    export.page(4, "Draft", contentStatus="draft").attach(4, "draft.txt", "stale")
+    export.attach(1, "open.txt", "Open file.").attach(3, "closed.txt", "Closed file.")
+    export.attach(1, "gone.txt", "stale", contentStatus="deleted").attach(1, "logo.png", "picture")
+    export.attach(1, "lost.txt", None).attach(1, "plan.vsdx", "shapes").attach(1, "logs.zip", "zip")
+    load(company, export, exclude=["*.zip"])
+    readers = company.readers(ANN, BOB)
+    assert readers == {"Open": "ann bob", "open.txt": "ann bob", "Closed": "ann", "Child": "ann", "closed.txt": "ann"}
+    assert "stale" not in company.text()
+    failed = {failure.title: failure.reason for failure in company.status("wiki").failed}
+    assert failed.keys() == {"lost.txt", "plan.vsdx"}
+    assert "lacks its file" in failed["lost.txt"]
+    assert "does not read .vsdx files" in failed["plan.vsdx"]
+
+
+def test_export_made_without_attachments_says_so_once(company):
+    load(company, site().page(1, "Open").attach(1, "a.pdf", None).attach(1, "b.pdf", None))
+    status = company.status("wiki")
+    assert (status.failed, status.warnings) == ([], ["wiki.zip lacks the files of its attachments: 2."])
+
+
+def test_named_space_readers_count_only_where_the_export_names_none_and_restrictions_still_apply(company):
+    export = Export().staff("ann", "bob").space("DOC").space("HR", "ann")
+    export.page(1, "Open").page(2, "Restricted", view=["bob"]).page(3, "Pay", space="HR").page(4, "Orphan", parent=99)
+    load(company, export)
+    assert company.readers(ANN, BOB) == {"Open": "", "Restricted": "", "Pay": "ann", "Orphan": ""}
+    load(company, export, space_readers={"doc": ["everyone"], "HR": ["everyone"], "TYPO": [ANN]})
+    assert company.readers(ANN, BOB) == {"Open": "ann bob", "Restricted": "bob", "Pay": "ann", "Orphan": ""}
+    warnings = " ".join(company.status("wiki").warnings)
+    assert "space_readers.HR is ignored" in warnings
+    assert '"typo" in sources.wiki.space_readers matches no space' in warnings
+
+
+def test_readers_beside_an_export_with_permissions_are_wrong_settings(company):
+    run = load(company, site().page(1, "Home", view=["ann"]), readers=["everyone"])
+    assert (run.wrong_settings, company.stored()) == (True, [])
+    assert '"readers" is only for folders and Confluence HTML' in run.error

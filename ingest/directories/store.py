@@ -7,17 +7,19 @@ from core.database import Connection, Database, copy_rows
 from core.directory import Directory, resolve
 from core.queries import Queries
 from core.settings import Settings
-from ingest.directory_files import read_directory_files
+from ingest.directories import read_directory_files
 
 SQL = Queries("ingest", "directory")
 
 
-def refresh_organization_directory(database: Database, settings: Settings) -> None:
+def refresh_organization_directory(database: Database, settings: Settings) -> Directory:
     """Applied apart from any export, so that a broken export cannot hold up a leaver's removal."""
     with database.transaction() as connection:
         # Reading under the lock keeps an older copy of the files from landing after a newer one.
         connection.execute(SQL["take_turn"])
-        store_directory(connection, ORGANIZATION, read_directory_files(settings.organization.directory))
+        directory = read_directory_files(settings.organization.directory)
+        store_directory(connection, ORGANIZATION, directory)
+    return directory
 
 
 def store_directory(connection: Connection, issuer: str, directory: Directory) -> None:
@@ -42,4 +44,6 @@ def _rebuild(connection: Connection, issuer: str, directory: Directory) -> None:
     entries = ((issuer, e.principal, e.name, e.address, e.problem) for e in resolved.entries)
     copy_rows(connection, SQL["copy_entries"], entries)
     copy_rows(connection, SQL["copy_holdings"], ((issuer, *holding) for holding in resolved.holdings))
+    hints = ((issuer, principal, hint.label, hint.remedy) for principal, hint in resolved.hints.items())
+    copy_rows(connection, SQL["copy_hints"], hints)
     copy_rows(connection, SQL["copy_flags"], ((issuer, *flag) for flag in resolved.flags))

@@ -1,0 +1,57 @@
+"""Which spaces of which exports are indexed."""
+
+from fnmatch import fnmatchcase
+
+from core.access import fold
+from core.settings import SourceSettings
+from ingest.sources.confluence.site import Site, Space
+
+
+def newest(sites: list[Site]) -> tuple[list[tuple[Site, dict[str, Space]]], list[Site]]:
+    """The exports that count, newest first, each with the spaces that no newer one holds; and the others."""
+    counted, superseded = [], []
+    seen: set[str] = set()
+    seen_in_whole: set[str] = set()
+    for site in sorted(sites, key=lambda site: site.produced)[::-1]:
+        keys = {fold(space.key) for space in site.spaces.values()}
+        spaces = {id: space for id, space in site.spaces.items() if fold(space.key) not in seen}
+        # A space that is only in the older of two exports of the whole site has been deleted.
+        if keys & seen_in_whole if site.whole else not spaces:
+            superseded.append(site)
+            continue
+        counted.append((site, spaces))
+        seen |= keys
+        seen_in_whole |= keys if site.whole else set()
+    return counted, superseded
+
+
+def is_selected(space: Space, settings: SourceSettings) -> bool:
+    key = fold(space.key)
+    including = [pattern for pattern in settings.include if fnmatchcase(key, pattern)]
+    if any(fnmatchcase(key, pattern) for pattern in settings.exclude):
+        return False
+    if space.archived:
+        return key in settings.include
+    if key.startswith("~"):
+        return any(pattern.startswith("~") for pattern in including)
+    return bool(including) or not settings.include
+
+
+def space_warnings(name: str, settings: SourceSettings, spaces: list[Space]) -> list[str]:
+    warnings = [
+        f'"{pattern}" in sources.{name}.{key} matches no space key in the export.'
+        for key, patterns in (
+            ("include", settings.include),
+            ("exclude", settings.exclude),
+            ("space_readers", settings.space_readers),
+        )
+        for pattern in patterns
+        if not pattern.startswith("*.") and not any(fnmatchcase(fold(space.key), pattern) for space in spaces)
+    ]
+    off = [s.key for s in spaces if (s.archived or s.key.startswith("~")) and not is_selected(s, settings)]
+    if off:
+        listed = ", ".join(sorted(off)[:5]) + (f" and {len(off) - 5} more" if len(off) > 5 else "")
+        warnings.append(
+            f"Personal and archived spaces are left out unless sources.{name}.include names them: {listed}."
+        )
+    return warnings

@@ -1,0 +1,53 @@
+"""Streaming the tables of a CSV export."""
+
+import csv
+import io
+import itertools
+from collections.abc import Iterator
+
+from core.errors import RefdeskError
+from core.text import encoding_of
+from ingest.export import FREE_EXPANSION, MAX_EXPANSION
+from ingest.sources.confluence.archive import Archive, unzipped
+
+_AGAIN = "Download or export it again."
+
+
+def has_table(archive: Archive, name: str) -> bool:
+    return any(path in archive.files for path in _paths(name))
+
+
+def read_table(archive: Archive, name: str, *columns: str, required: bool = False) -> Iterator[dict[str, str]]:
+    """Raises unless the table is whole and has these columns."""
+    if not (file := next(filter(None, map(archive.files.get, _paths(name))), None)):
+        if required:
+            raise RefdeskError(f"{archive.label} lacks the table {name}. {_AGAIN}")
+        return
+    csv.field_size_limit(FREE_EXPANSION)
+    with unzipped(file) as stream:
+        encoding = encoding_of(stream.read(65536))
+    with unzipped(file) as stream, io.TextIOWrapper(stream, encoding, errors="replace", newline="") as text:
+        lines = _limited(text, max(FREE_EXPANSION, MAX_EXPANSION * file.size), str(file))
+        first = next(lines, "")
+        reader = csv.reader(itertools.chain([first], lines), delimiter=max(",;\t", key=first.count), strict=True)
+        try:
+            header = [cell.strip().lower() for cell in next(reader, [])]
+            if missing := [column for column in columns if header.count(column) != 1]:
+                raise RefdeskError(f"{file} lacks the column {missing[0]}, or has it twice. {_AGAIN}")
+            for cells in filter(any, reader):
+                if len(cells) != len(header):
+                    raise csv.Error
+                yield dict(zip(header, map(str.strip, cells), strict=True))
+        except csv.Error:
+            raise RefdeskError(f"{file} is cut short or damaged at line {reader.line_num}. {_AGAIN}") from None
+
+
+def _paths(name: str) -> list[str]:
+    return [f"{folder}{name}.csv{ending}" for folder in ("", "data/") for ending in (".gz", "")]
+
+
+def _limited(text: io.TextIOBase, limit: int, name: str) -> Iterator[str]:
+    while line := text.readline(FREE_EXPANSION):
+        if (limit := limit - len(line)) < 0 or len(line) == FREE_EXPANSION:
+            raise RefdeskError(f"{name} unpacks to over {MAX_EXPANSION} times its size, which no export does.")
+        yield line.replace("\x00", " ")

@@ -1,0 +1,64 @@
+"""Google Drive: a Takeout or Vault export, or files that rclone copied and listed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from core.directory import Directory
+from core.errors import RefdeskError
+from core.settings import SourceSettings
+from ingest.export import Export, open_export, open_parts
+from ingest.selection import Selection
+from ingest.source import Listing
+from ingest.sources.copies import add_copy, find_copies, is_data
+from ingest.sources.drive.listings import Drives
+from ingest.sources.drive.takeout import TOP, add_takeout, has_sidecars, parts_beside
+from ingest.sources.drive.vault import add_vault, is_vault_metadata
+from ingest.sources.rclone import is_rclone
+from ingest.staging import FileItems
+
+
+@contextmanager
+def list_drive(name: str, settings: SourceSettings, known: Directory) -> Iterator[Listing]:
+    parts = parts_beside(settings.path)
+    export = open_parts(settings.path, parts) if parts else open_export(settings.path, f"sources.{name}.path")
+    export.open_zips()
+    selection, files, directory = Selection(name, settings), FileItems(export.skipped), Directory()
+    match format := format_of(export):
+        case "Google Takeout":
+            produced, warnings = add_takeout(name, export, files, selection)
+        case "Google Vault":
+            produced, warnings = add_vault(name, export, {*known.groups, *settings.everyone}, files, selection)
+        case str():
+            copies = find_copies(export, is_rclone)
+            if not copies:
+                raise RefdeskError(f"{settings.path} has no listing beside its folder of files. List them again.")
+            drives = Drives(name, {entry.path.resolve() for entry in settings.directory}, alone=len(copies) == 1)
+            for copy in copies:
+                add_copy(files, selection, settings, copy, drives.libraries(copy))
+            produced = min(file.modified for copy in copies for file in copy.read)
+            directory, warnings = Directory(hints=tuple(drives.hints)), drives.warnings
+        case _:
+            raise RefdeskError(
+                f"{settings.path} is no Takeout or Vault export, and has no listing from rclone. Without one of "
+                "them, nothing says who may read its files."
+            )
+    warnings += files.warnings() + selection.warnings()
+    yield Listing(format=format, items=files.items, directory=directory, produced=produced, warnings=warnings)
+
+
+def format_of(export: Export) -> str | None:
+    """The highest mark decides, since a drive may itself hold another export or listing."""
+    for file in sorted(export.files, key=lambda file: depth_of(file.name)):
+        if TOP.match(file.name):
+            return "Google Takeout"
+        if is_vault_metadata(file):
+            return "Google Vault"
+        if is_data(file) and is_rclone(file):
+            return "Drive files with a listing from rclone"
+    return "Google Takeout" if has_sidecars(export) else None
+
+
+def depth_of(name: str) -> float:
+    """All of a Takeout folder counts as lying just below the files beside it."""
+    top = TOP.match(name)
+    return top[1].count("/") + 0.5 if top else name.count("/")

@@ -1,0 +1,148 @@
+"""A drive that rclone copied and listed, with the permissions that GAM or the Drive API adds."""
+
+import operator
+from collections import defaultdict
+from functools import reduce
+from pathlib import Path, PurePosixPath
+
+from core import access
+from core.access import Access, Grant, fold
+from core.directory import Hint
+from ingest.directories.drive_permission import DrivePermission, permission_of
+from ingest.directories.google import permissions_in
+from ingest.directories.rows import read_table
+from ingest.export import File
+from ingest.records import read_records, starts_like
+from ingest.sources.copies import Copy, Entry, Library
+from ingest.sources.drive.sharing import ORIGIN, grants_of, shared_access, url_of
+from ingest.sources.rclone import NO_PERMISSIONS, Listed, is_rclone, read_rclone
+
+_GAM: dict[tuple[str, ...], str] = {
+    ("id", column): column for column in ("permissions", "permissions0type", "permissiontype")
+}
+_UNLISTED = Access.nobody(ORIGIN, f"{NO_PERMISSIONS}. Add -M --drive-metadata-permissions read")
+_UNREADABLE = Access.nobody(ORIGIN, "its permissions in the listing cannot be read. Make the listing again")
+_NO_DETAILS = Access.nobody(ORIGIN, "the file list from GAM or the API has no permissions for it. List it again")
+_Permissions = list[DrivePermission | None]
+
+
+class Drives:
+    def __init__(self, source: str, supplied: set[Path], *, alone: bool) -> None:
+        self.hints: list[Hint] = []
+        self.warnings: list[str] = []
+        self._source = source
+        self._supplied = supplied
+        self._alone = alone
+
+    def libraries(self, copy: Copy) -> list[Library]:
+        listings = [file for file in copy.data if is_rclone(file)]
+        copy.read.update(listings)
+        details = self._details(copy)
+        libraries = []
+        for file in listings:
+            place = ("" if self._alone else copy.folder) + (PurePosixPath(file.base).stem if listings[1:] else "")
+            libraries.append(self._library(file, fold(f"shared-drive:{place}".rstrip(":/")), details))
+        return libraries
+
+    def _details(self, copy: Copy) -> dict[str, Access] | None:
+        """Each file's effective permissions by its id, if the export has such a list."""
+        lists: dict[str, dict[File, _Permissions]] = defaultdict(lambda: defaultdict(list))
+        found = False
+        for file in copy.data:
+            if file in copy.read or file.root / file.stored in self._supplied:
+                continue
+            if file.name.lower().endswith(".csv") and (table := read_table(file, _GAM)):
+                for row in table[1]:
+                    lists[row.cells.get("id", "").strip()][file] += [] if row.flag("trashed") else permissions_in(row)
+            elif starts_like(file, r'"drive#file(List)?"|"(permissionIds|webViewLink)"\s*:|^\s*\{\s*"files"\s*:'):
+                for record in read_records(file):
+                    listed = record.get("permissions")
+                    if isinstance(listed, list) and record.get("trashed") in (None, False):
+                        lists[str(record.get("id"))][file] += map(permission_of, listed)
+            else:
+                continue
+            copy.read.add(file)
+            found = True
+        details = {
+            id: reduce(operator.and_, (shared_access(grants_of(self._source, each)) for each in stated.values()))
+            for id, stated in lists.items()
+        }
+        return details if found else None
+
+    def _library(self, file: File, members: str, details: dict[str, Access] | None) -> Library:
+        listed = list(read_rclone(file))
+        # One item proves nothing: a custom property called "owner" shows up just like the real one.
+        shared = 2 * sum(map(_has_owner, listed)) < len(listed)
+        folders: dict[str, list[Listed]] = defaultdict(list)
+        for item in listed:
+            if item.is_dir:
+                folders[item.path].append(item)
+        if shared and details is None and any(item.metadata for item in listed):
+            self._note_shared_drive(file, members)
+        library = Library(listing=file)
+        for item in (item for item in listed if not item.is_dir):
+            above = [folders.get(str(path), []) for path in PurePosixPath(item.path.strip("/")).parents[:-1]]
+            if not shared:
+                granted = self._in_my_drive(item)
+                granted = granted if details is None else granted & details.get(item.id, _NO_DETAILS)
+            elif details is None:
+                granted = self._in_shared_drive(item, above, members)
+            else:
+                granted = details.get(item.id, _NO_DETAILS)
+            native = item.fact("content-type").startswith("application/vnd.google-apps.")
+            library.entries.append(
+                Entry(
+                    id=item.id,
+                    path=item.path,
+                    title=PurePosixPath(item.name).stem if native else item.name,
+                    url=url_of(item.id),
+                    modified=item.mod_time,
+                    access=granted,
+                    # A shortcut has two ids. What it leads to is shared on its own terms.
+                    wanted=not any("\t" in each.id for same in ([item], *above) for each in same),
+                )
+            )
+        return library
+
+    def _in_my_drive(self, item: Listed) -> Access:
+        if (permissions := _permissions(item)) is None:
+            return _UNREADABLE
+        grants = grants_of(self._source, permissions)
+        if access.is_address(owner := fold(item.fact("owner"))):
+            grants.add(Grant(access.user(self._source, owner)))
+        return shared_access(grants) if grants or permissions else _UNLISTED
+
+    def _in_shared_drive(self, item: Listed, above: list[list[Listed]], members: str) -> Access:
+        """rclone leaves out what is inherited, so it is gathered from the nearest folder up to the drive."""
+        if not item.metadata:
+            return _UNLISTED
+        grants: set[Grant] = set()
+        for same in ([item], *above):
+            # A folder that is missing, or shares its path with another, may be one of limited access.
+            permissions = _permissions(same[0]) if len(same) == 1 and same[0].metadata else None
+            if permissions is None:
+                return shared_access(grants) if grants else _UNREADABLE
+            grants |= grants_of(self._source, permissions)
+            if any(not each or each.limited or each.view not in ("", "published") for each in permissions):
+                return shared_access(grants)
+        return shared_access(grants | {Grant(access.group(self._source, members))})
+
+    def _note_shared_drive(self, file: File, members: str) -> None:
+        remedy = (
+            "Save the output of `gam print drivefileacls DRIVE_ID oneitemperrow`, "
+            f'and add {{ path = "FILE", group = "{members}" }} to `directory`'
+        )
+        self.hints.append(Hint(kind="group", name=members, label="the shared drive's members", remedy=remedy))
+        self.warnings.append(
+            f"{file.name} lists a shared drive, where rclone cannot always see limited-access folders: the drive's "
+            "members may read what is in them. Put GAM's file list beside it, or exclude those folders."
+        )
+
+
+def _permissions(item: Listed) -> _Permissions | None:
+    stated = item.permissions()
+    return None if stated is None else list(map(permission_of, stated))
+
+
+def _has_owner(item: Listed) -> bool:
+    return bool(item.fact("owner")) or any(each and each.role == "owner" for each in _permissions(item) or ())

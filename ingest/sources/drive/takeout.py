@@ -1,0 +1,161 @@
+"""Google Takeout: an account's files in one or more zips, each with a JSON sidecar that holds its permissions."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from core.access import Access
+from core.errors import RefdeskError
+from core.text import decode, one_line
+from ingest.directories.drive_permission import permission_of
+from ingest.export import Export, File
+from ingest.records import parse_time
+from ingest.selection import Selection
+from ingest.sources.drive.sharing import ORIGIN, grants_of, shared_access, url_of
+from ingest.sources.drive.sidecars import Described, pair
+from ingest.staging import FileItems
+
+TOP = re.compile(r"((?:[^/]+/)*?)Takeout(?: \(?\d+\)?)?/", re.IGNORECASE)
+_PART = re.compile(r"takeout-(\d{8}T\d{6}Z)((?:-\d+)*)-(\d{3})(?: ?\(\d+\))?/", re.IGNORECASE)
+_NOT_DOCUMENTS = re.compile(r".*-comments(\(\d+\))?\.html|.*-at-.*-pinned\..*|archive_browser\.html", re.IGNORECASE)
+_TRASH = re.compile(r"(Trash|Bin)/")
+_MAX_SIDECAR = 5_000_000
+_HOW = "Export again with Drive > Advanced settings > Additional info for files and folders"
+_NO_SIDECAR = Access.nobody(ORIGIN, f"the file has no sidecar with permissions. {_HOW}, and keep every part")
+_UNCLEAR = Access.nobody(ORIGIN, "it is unclear which sidecar is the file's. Give it a short name of its own in Drive")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Sidecar:
+    described: Described
+    id: str
+    owner: str
+    modified: datetime | None
+    access: Access
+
+
+@dataclass
+class _Archive:
+    """The parts of one export."""
+
+    stamp: str
+    files: dict[str, list[File]] = field(default_factory=lambda: defaultdict(list))
+    """By folder, counted from the top of the drive."""
+    sidecars: dict[File, _Sidecar] = field(default_factory=dict)
+
+    def owner(self) -> str:
+        owners = Counter(sidecar.owner for sidecar in self.sidecars.values())
+        return owners.most_common(1)[0][0] if owners else ""
+
+    def produced(self) -> datetime:
+        return parse_time(self.stamp) or max(file.modified for files in self.files.values() for file in files)
+
+
+def add_takeout(source: str, export: Export, files: FileItems, selection: Selection) -> tuple[datetime, list[str]]:
+    """Gives the time of the oldest export that counts, and warnings."""
+    warnings, owners, times = [], set(), []
+    for archive in sorted(_archives(source, export), key=_Archive.produced, reverse=True):
+        if archive.owner() and archive.owner() in owners:
+            warnings.append(f"The export of {archive.stamp} is ignored: there is a newer one of {archive.owner()}.")
+            continue
+        owners.add(archive.owner())
+        times.append(archive.produced())
+        if not archive.sidecars:
+            warnings.append(f"The export has no permissions, so nobody can read its files. {_HOW}.")
+        _add_archive(archive, files, selection)
+    if not times:
+        raise RefdeskError(f"{export.path} holds no files from Drive. Export Drive in Takeout again.")
+    return min(times), warnings
+
+
+def parts_beside(path: Path) -> list[Path]:
+    """If the path is one zip of an export, all of them. One part alone would pass for the whole."""
+
+    def stamp(file: Path) -> str | None:
+        part = _PART.fullmatch(f"{file.stem}/")
+        return part[1] if part and file.suffix.lower() == ".zip" and file.is_file() else None
+
+    own = stamp(path)
+    return (
+        sorted(p for p in path.parent.iterdir() if stamp(p) == own and (p == path or not p.is_symlink())) if own else []
+    )
+
+
+def has_sidecars(export: Export) -> bool:
+    return any(_read_sidecar("", file) for file in export.files)
+
+
+def _archives(source: str, export: Export) -> list[_Archive]:
+    sidecars = {file: sidecar for file in export.files if (sidecar := _read_sidecar(source, file))}
+    tops = {file: match for file in export.files if (match := TOP.match(file.name))}
+    # The folder's name is translated, so the one with sidecars counts too.
+    products = {file.name[tops[file].end() :].partition("/")[0] for file in sidecars if file in tops}
+    archives: dict[str, _Archive] = {}
+    parts: dict[tuple[str, str], set[int]] = defaultdict(set)
+    for file in tops or export.files:
+        path, stamp = file.name, ""
+        if top := tops.get(file):
+            if part := _PART.search(top[1]):
+                stamp = part[1].upper()
+                parts[stamp, part[2]].add(int(part[3]))
+            product, slash, path = file.name[top.end() :].partition("/")
+            if not slash or not (product in products or "drive" in product.lower()):
+                continue
+        archive = archives.setdefault(stamp, _Archive(stamp))
+        archive.files[path[: path.rfind("/") + 1]].append(file)
+        archive.sidecars |= {file: sidecars[file]} if file in sidecars else {}
+    for (stamp, _), numbers in parts.items():
+        if missing := set(range(1, max(numbers, default=0))) - numbers:
+            raise RefdeskError(f"{export.path} lacks part {min(missing):03} of takeout-{stamp}. Download every part.")
+    return list(archives.values())
+
+
+def _add_archive(archive: _Archive, files: FileItems, selection: Selection) -> None:
+    ids = Counter(sidecar.id for sidecar in archive.sidecars.values())
+    for folder, found in archive.files.items():
+        sidecars = [archive.sidecars[file] for file in found if file in archive.sidecars]
+        contents = [file for file in found if file not in archive.sidecars and not _TRASH.match(folder)]
+        paired = pair([file.base for file in contents], [sidecar.described for sidecar in sidecars])
+        for number, file in enumerate(contents):
+            path, place = folder + file.base, paired.get(number)
+            sidecar = None if place is None else sidecars[place]
+            if (sidecar or not _NOT_DOCUMENTS.fullmatch(file.base)) and selection.takes(path):
+                id = sidecar.id if sidecar and ids[sidecar.id] == 1 else ""
+                files.add(
+                    file,
+                    name=path,
+                    key=id or path,
+                    title=sidecar.described.title if sidecar else file.base,
+                    url=url_of(id),
+                    modified=sidecar.modified if sidecar else file.modified,
+                    access=sidecar.access if sidecar else _UNCLEAR if number in paired else _NO_SIDECAR,
+                )
+
+
+def _read_sidecar(source: str, file: File) -> _Sidecar | None:
+    """A sidecar is known by its keys, since its name may be cut."""
+    if not file.name.lower().endswith(".json") or file.size > _MAX_SIDECAR:
+        return None
+    try:
+        stated = json.loads(decode(file.head(_MAX_SIDECAR)))
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(stated, dict) or not isinstance(stated.get("title"), str):
+        return None
+    if not stated.keys() & {"permissions", "mime_type", "viewers_can_download", "content_last_modified"}:
+        return None
+    listed: list[Any] = stated["permissions"] if isinstance(stated.get("permissions"), list) else []
+    # Nothing shows for certain that a share to a domain can be found without its link.
+    permissions = [each.model_copy(update={"findable": False}) for each in map(permission_of, listed) if each]
+    linked = re.search(r"/files/([\w-]+)/permissions/", json.dumps(listed))
+    return _Sidecar(
+        described=Described(file.base, stated["title"], str(stated.get("mime_type", ""))),
+        id=linked[1] if linked else one_line(str(stated.get("drive_id") or "")),
+        owner=next((each.address for each in permissions if each.role == "owner"), ""),
+        modified=parse_time(stated.get("content_last_modified") or stated.get("last_modified_by_any_user")),
+        access=shared_access(grants_of(source, permissions)) if listed else _NO_SIDECAR,
+    )

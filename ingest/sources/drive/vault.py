@@ -1,0 +1,102 @@
+"""A Google Vault export of Drive: zips of files, and an XML file that says who may edit and view each."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Container, Iterator
+from datetime import datetime
+from pathlib import PurePosixPath
+
+from lxml import etree
+
+from core import access
+from core.access import Access, Grant, fold
+from core.errors import RefdeskError
+from ingest.blocks import Unreadable
+from ingest.export import Export, File
+from ingest.records import parse_time, starts_like
+from ingest.selection import Selection
+from ingest.sources.drive.sharing import ORIGIN, url_of
+from ingest.staging import FileItems
+
+# "Others" may or may not have access, and for a shared drive the author is the drive's name.
+_READERS = ("author", "collaborators", "viewers")
+_REPORTS = re.compile(r".*(custodian-docid|error|incomplete-accounts|results?-counts?)\.csv|.*\.md5", re.IGNORECASE)
+_UNLISTED = Access.nobody(
+    ORIGIN, "Vault's metadata does not name the file. Keep each export's XML file beside its zips"
+)
+_MISSING = Unreadable("The file is in Vault's metadata, but in none of the zips. Download every part.")
+
+
+def is_vault_metadata(file: File) -> bool:
+    return file.name.lower().endswith(".xml") and starts_like(file, r"(?s)<Root\b.*<Batch\b")
+
+
+def add_vault(
+    source: str, export: Export, groups: Container[str], files: FileItems, selection: Selection
+) -> tuple[datetime, list[str]]:
+    """Gives the time of the oldest export, and warnings."""
+    found = [file for file in export.files if is_vault_metadata(file)]
+    by_name: dict[str, list[File]] = defaultdict(list)
+    for file in export.files:
+        by_name[file.base].append(file)
+    described = {file: list(_documents(file)) for file in found}
+    named = {name for documents in described.values() for name, _ in documents}
+    # An XML file that somebody kept in Drive is content, whatever it says.
+    metadata = [file for file in found if file.base not in named]
+    named = {name for file in metadata for name, _ in described[file]}
+    for file in sorted(metadata, key=lambda file: file.modified, reverse=True):
+        own = re.sub(r"(?i)-?metadata\.xml$", "", file.name)
+        for name, tags in described[file]:
+            # The file's id ends its name. The DocID attribute is Vault's own.
+            id = re.search(r"_([\w-]{25,60})$", PurePosixPath(name).stem.removeprefix(_plain(tags)), re.ASCII)
+            title = tags.get("title") or name
+            if fold(tags.get("trashed", "false")) != "false" or not selection.takes(title, name):
+                continue
+            copies = [copy for copy in by_name.get(name, []) if copy.name.startswith(own)] or by_name.get(name, [])
+            addresses = [fold(each) for tag in _READERS for each in re.split(r"[,;]", tags.get(tag, ""))]
+            grants = [
+                Grant((access.group if address in groups else access.user)(source, address))
+                for address in filter(access.is_address, addresses)
+            ]
+            problem = "Vault names no owner, collaborator or viewer. It leaves out a shared drive's members"
+            files.add(
+                copies[0] if copies else _MISSING,
+                name=name,
+                key=id[1] if id else name,
+                title=title,
+                url=url_of(id[1]) if id else None,
+                modified=parse_time(tags.get("datemodified")),
+                access=Access.any_of(ORIGIN, grants, problem),
+            )
+    for file in export.files:
+        if (
+            file.base not in named
+            and file not in found
+            and not _REPORTS.fullmatch(file.base)
+            and selection.takes(file.base)
+        ):
+            files.add(file, name=file.name, key=file.name, title=file.base, url=None, modified=None, access=_UNLISTED)
+    warnings = [] if groups else ["Vault does not tell groups from people. Add the groups' members to `directory`."]
+    return min(file.modified for file in found), warnings
+
+
+def _plain(tags: dict[str, str]) -> str:
+    """The part of a file's name that comes from its title, where underscores are common."""
+    title = tags.get("title", "")
+    return title if tags.get("documenttype", "").upper() in ("DOCUMENT", "SPREADSHEET") else PurePosixPath(title).stem
+
+
+def _documents(file: File) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each file's name with its tags."""
+    with file.open() as stream:
+        try:
+            for _, document in etree.iterparse(stream, tag="Document", resolve_entities=False, no_network=True):
+                tags = {
+                    fold(tag.get("TagName", "")).lstrip("#"): tag.get("TagValue", "") for tag in document.iter("Tag")
+                }
+                for external in document.iter("ExternalFile"):
+                    yield unicodedata.normalize("NFC", external.get("FileName", "")).rpartition("/")[2], tags
+                document.clear()
+        except etree.XMLSyntaxError as error:
+            raise RefdeskError(f"{file} is cut short or damaged at line {error.lineno}. Download it again.") from None

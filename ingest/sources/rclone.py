@@ -1,0 +1,55 @@
+"""The output of `rclone lsjson`, which has one shape for OneDrive, SharePoint and Drive."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import ConfigDict, Field, ValidationError
+from pydantic.alias_generators import to_pascal
+
+from core.errors import RefdeskError
+from ingest.export import File
+from ingest.records import Record, Text, Time, read_records, starts_like
+
+NO_PERMISSIONS = "rclone listed no permissions for it"
+
+
+class Listed(Record):
+    model_config = ConfigDict(alias_generator=to_pascal)
+
+    path: str = Field(min_length=1)
+    is_dir: bool = False
+    id: str = Field("", alias="ID")
+    mod_time: Time = None
+    metadata: dict[str, Any] | None = None
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    def fact(self, key: str) -> Text:
+        value = (self.metadata or {}).get(key)
+        return value if isinstance(value, str) else ""
+
+    def permissions(self) -> list[Any] | None:
+        """They are JSON inside a string. None if they cannot be read."""
+        value = (self.metadata or {}).get("permissions", "[]")
+        try:
+            permissions = json.loads(value) if isinstance(value, str) else value
+        except (ValueError, RecursionError):
+            return None
+        return permissions if isinstance(permissions, list) else None
+
+
+def is_rclone(file: File) -> bool:
+    return starts_like(file, r'"Path"\s*:') and starts_like(file, r'"(IsDir|ModTime)"\s*:')
+
+
+def read_rclone(file: File) -> Iterator[Listed]:
+    for number, record in enumerate(read_records(file), start=1):
+        try:
+            yield Listed.model_validate(record)
+        except ValidationError:
+            raise RefdeskError(
+                f"Entry {number} of {file} is not as rclone writes it. Make the listing again."
+            ) from None

@@ -1,0 +1,111 @@
+"""Permissions as Microsoft Graph states them, which is also how rclone passes them on."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from pydantic import ValidationError
+
+from core import access
+from core.access import Access, Grant, fold
+from ingest.directories.claims import is_claim
+from ingest.records import Expiry, Listed, Record, Text
+from ingest.sources.sharepoint.principals import Principals
+
+ORIGIN = "SharePoint permissions"
+_READING = {"read", "write", "owner", "sp.full control"}
+_EDITING = _READING - {"read"}
+
+
+class _Identity(Record):
+    id: Text = ""
+    email: Text = ""
+    login_name: Text = ""
+    display_name: Text = ""
+
+
+class _Identities(Record):
+    user: _Identity | None = None
+    group: _Identity | None = None
+    site_user: _Identity | None = None
+    site_group: _Identity | None = None
+    application: _Identity | None = None
+
+
+class _Link(Record):
+    scope: Text = ""
+
+
+class _Permission(Record):
+    roles: list[Text]
+    granted_to_v2: _Identities | None = None
+    granted_to: _Identities | None = None
+    granted_to_identities_v2: Annotated[tuple[_Identities, ...], Listed] = ()
+    granted_to_identities: Annotated[tuple[_Identities, ...], Listed] = ()
+    link: _Link | None = None
+    expiration_date_time: Expiry = None
+    has_password: bool | None = None
+
+    def grantees(self) -> list[_Identities]:
+        """The older fields come beside the newer, and show a site group as a user."""
+        newer = [who for who in (self.granted_to_v2, *self.granted_to_identities_v2) if _names_anyone(who)]
+        older = [who for who in (self.granted_to, *self.granted_to_identities) if _names_anyone(who)]
+        return [who for who in newer or older if who]
+
+
+def graph_access(
+    principals: Principals, site: str, permissions: list[Any], *, draft: bool = False, complete: bool = True
+) -> Access:
+    """`complete` is false where expiry and passwords were dropped from the permissions."""
+    grants = []
+    for stated in permissions:
+        try:
+            permission = _Permission.model_validate(stated)
+        except ValidationError:
+            principals.ignored["cannot be understood"] += 1
+            continue
+        roles = {fold(role) for role in permission.roles}
+        if roles & (_EDITING if draft else _READING):
+            admitted = _admitted(principals, site, permission, complete=complete)
+            grants += [Grant(principal, permission.expiration_date_time) for principal in admitted]
+        elif unknown := [role for role in roles - _READING if "limited access" not in role]:
+            principals.ignored[f'have the custom level "{min(unknown)}"'] += 1
+    problem = "none of its permissions admits anyone whom Refdesk can identify. List it as a site owner"
+    return Access.any_of(f"{ORIGIN} on a draft" if draft else ORIGIN, grants, problem)
+
+
+def _admitted(principals: Principals, site: str, permission: _Permission, *, complete: bool) -> Iterator[str]:
+    scope = fold(permission.link.scope) if permission.link else "users"
+    if scope == "organization" or (scope == "anonymous" and complete and not permission.has_password):
+        yield access.link(principals.source)
+    for who in permission.grantees() if scope == "users" else ():
+        if principal := _principal(principals, site, who, owner="owner" in map(fold, permission.roles)):
+            yield principal
+
+
+def _principal(principals: Principals, site: str, who: _Identities, *, owner: bool) -> str | None:
+    user, group, site_user, site_group = (
+        identity or _Identity() for identity in (who.user, who.group, who.site_user, who.site_group)
+    )
+    label = site_group.display_name or group.display_name or user.display_name or site_user.display_name
+    address = user.email or site_user.email or group.email
+    # Only the login name tells a group's owners from its members.
+    if login := next((i.login_name for i in (site_user, group, user) if is_claim(fold(i.login_name))), None):
+        return principals.of_login(login, address, label, user.id)
+    if site_group.id:
+        return principals.of_site(site, site_group.id, site_group.login_name or label)
+    if group.id or group.email:
+        # With no login name, an owner's grant may be the one that every group's site gives its owners alone.
+        claim = f"c:0o.c|federateddirectoryclaimprovider|{group.id or group.email}{'_o' if owner else ''}"
+        return principals.of_login(claim, group.email, label)
+    if principal := principals.of_user("" if user.id.isdigit() else user.id, address, label):
+        return principal
+    if number := site_user.id or user.id:
+        return principals.of_site(site, number)
+    if not (who.application and who.application.model_dump(exclude_defaults=True)):
+        principals.ignored["give only a display name, which identifies nobody"] += 1
+    return None
+
+
+def _names_anyone(who: _Identities | None) -> bool:
+    """rclone writes every kind of identity, the unused ones empty."""
+    return who is not None and any(who.model_dump(exclude_defaults=True).values())

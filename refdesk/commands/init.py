@@ -1,0 +1,171 @@
+"""`refdesk init`"""
+
+import re
+import sys
+from collections import Counter
+from pathlib import Path
+
+import tomlkit
+from rich.prompt import Confirm, Prompt
+from rich.text import Text
+
+from core.errors import RefdeskError, UsageError
+from core.settings import Settings, load_settings, parse_settings
+from core.text import decode
+from refdesk.setup.draft import NO_DOMAIN, SourceDraft, organization_text, relative, source_text
+from refdesk.setup.recognise import FoundDirectory, FoundExport, recognise
+from refdesk.setup.survey import Survey, survey
+from refdesk.terminal import complain, count, err, out, say, show_list, show_unresolved
+
+_NAMES = {"confluence": "wiki", "sharepoint": "sharepoint", "drive": "drive"}
+
+
+def init(config: Path, paths: list[Path], domains: list[str], admins: list[str]) -> int:
+    """Returns the exit code. Settings that exist are only added to."""
+    existing = load_settings(config) if config.exists() else None
+    if existing and not paths:
+        raise UsageError(f"{config} exists. Name the exports to add to it, or edit it.")
+    if existing and (domains or admins):
+        raise UsageError(f"{config} exists. Set the domains and admins in it, under [organization].")
+    with err.status("Looking at the exports"):
+        found = list(dict.fromkeys(thing for path in paths for thing in recognise(path)))
+    sources = _draft_sources([thing for thing in found if isinstance(thing, FoundExport)], existing)
+    shared = _assign([thing for thing in found if isinstance(thing, FoundDirectory)], sources)
+
+    def text() -> str:
+        head = _with_files(config, shared) if existing else organization_text(config.parent, domains, admins, shared)
+        return head + "".join(source_text(config.parent, source) for source in sources)
+
+    surveys = _survey_all(parse_settings(text(), config), sources)
+    guessed = not existing and not domains
+    if guessed:
+        domains = _choose_domains(
+            sum((each.domains for each in surveys.values() if isinstance(each, Survey)), Counter())
+        )
+    for source in sources:
+        question = f"Does {{}} in {source.name} hold every employee, and nobody else?"
+        source.everyone = [
+            g for g in source.proposed if _asking() and Confirm.ask(Text(question.format(g)), default=False)
+        ]
+    settings = parse_settings(text(), config)
+    _save(config, text())
+
+    say(f"{'Updated' if existing else 'Wrote'} {config}.", "bold")
+    for source in sources:
+        out.print()
+        _report(source, surveys[source.name])
+    _report_organization(settings, guessed=guessed and not _asking())
+    return 3 if any(isinstance(each, RefdeskError) for each in surveys.values()) else 0
+
+
+def _draft_sources(exports: list[FoundExport], existing: Settings | None) -> list[SourceDraft]:
+    taken = {name: source.path.resolve() for name, source in existing.sources.items()} if existing else {}
+    sources = []
+    for export in exports:
+        path = export.path
+        if path.resolve() in taken.values():
+            continue
+        own = re.sub(r"[^a-z0-9_]+", "-", path.resolve().stem.lower()).strip("-_")[:40] or "files"
+        first = _NAMES.get(export.kind, own)
+        names = (first, own, *(f"{first}-{number}" for number in range(2, len(taken) + 3)))
+        name = next(name for name in names if name not in taken)
+        taken[name] = path.resolve()
+        sources.append(SourceDraft(name=name, kind=export.kind, path=path))
+    return sources
+
+
+def _assign(files: list[FoundDirectory], sources: list[SourceDraft]) -> list[Path]:
+    """Give each file to the sources of its vendor. The rest hold for every source."""
+    shared = []
+    for file in files:
+        own = [source for source in sources if source.kind == file.kind]
+        inside = [source for source in sources if file.path.resolve().is_relative_to(source.path.resolve())]
+        for source in inside or own:
+            (source.member_lists if file.needs_group else source.directory).append(file.path)
+        if not inside and not own and file.needs_group:
+            raise UsageError(
+                f"{file.path} lists one group's members, but does not name the group. "
+                'Add it to its source\'s `directory` as { path = "FILE", group = "ID" }.'
+            )
+        shared += [] if inside or own else [file.path]
+    return shared
+
+
+def _with_files(config: Path, files: list[Path]) -> str:
+    """The settings as they are, comments included, with more files in the organization's directory."""
+    document = tomlkit.parse(decode(config.read_bytes()))
+    known = {entry.path.resolve() for entry in load_settings(config).organization.directory}
+    if new := [relative(path, config.parent) for path in files if path.resolve() not in known]:
+        listed = document["organization"].get("directory", [])
+        document["organization"]["directory"] = [*(listed if isinstance(listed, list) else [listed]), *new]
+    return tomlkit.dumps(document).rstrip("\n") + "\n"
+
+
+def _survey_all(settings: Settings, sources: list[SourceDraft]) -> dict[str, Survey | RefdeskError]:
+    surveys: dict[str, Survey | RefdeskError] = {}
+    for source in sources:
+        try:
+            with err.status(Text(f"Reading {source.path}")):
+                surveys[source.name] = found = survey(settings, source.name)
+            source.format, source.proposed = found.format, found.everyone
+        except RefdeskError as error:
+            surveys[source.name] = error
+    return surveys
+
+
+def _choose_domains(seen: Counter[str]) -> list[str]:
+    commonest = [domain for domain, _ in seen.most_common(1)]
+    if not _asking():
+        return commonest
+    typed = Prompt.ask("Which domains do employees have their addresses at?", default=" ".join(commonest))
+    return typed.replace(",", " ").split()
+
+
+def _asking() -> bool:
+    return sys.stdin.isatty() and out.is_terminal
+
+
+def _save(config: Path, text: str) -> None:
+    """Running processes read the file again and again, so they must never meet half of it."""
+    draft = config.resolve().with_name(f".{config.name}.new")
+    draft.parent.mkdir(parents=True, exist_ok=True)
+    draft.write_text(text, encoding="utf-8")
+    if config.exists():
+        draft.chmod(config.stat().st_mode)
+    draft.replace(config.resolve())
+
+
+def _report(source: SourceDraft, found: Survey | RefdeskError) -> None:
+    if isinstance(found, RefdeskError):
+        complain(f"{source.name}: {found}")
+        return
+    say(Text.assemble((source.name, "bold"), f": {found.format}, {count(found.documents, 'document')}"))
+    for group in source.proposed:
+        if group not in source.everyone:
+            say(f"If {group} holds every employee, add it to sources.{source.name}.everyone.", "cyan", indent=2)
+    for path in source.member_lists:
+        say(
+            f"{path.name} does not name its group. Fill it in under sources.{source.name}.directory.",
+            "yellow",
+            indent=2,
+        )
+    reasons = [f"{documents:,}: {reason}" for reason, documents in found.closed.most_common()]
+    show_list(f"Nobody can read {count(found.closed.total(), 'document')} yet:", reasons)
+    show_unresolved([group for group in found.groups if group.name not in source.everyone], found.users)
+    for warning in found.warnings:
+        say(warning, "yellow", indent=2)
+
+
+def _report_organization(settings: Settings, *, guessed: bool) -> None:
+    out.print()
+    domains = settings.organization.domains
+    if NO_DOMAIN in domains:
+        say("Nobody counts as an employee until you set organization.domains.", "yellow")
+    elif guessed:
+        say(f"Accounts at {domains[0]} count as employees. Check organization.domains.", "yellow")
+    if not settings.organization.admins:
+        say("Nobody can run admin commands in chat until you set organization.admins.", "yellow")
+    if settings.sources:
+        say("Next: `refdesk sync`, then `refdesk status`.")
+    else:
+        say("Next: `refdesk init EXPORT` adds an export or a folder of documents.")

@@ -1,0 +1,1 @@
+"""What `refdesk init` does: recognise exports, look into them, and draft the settings."""

@@ -1,0 +1,128 @@
+"""Telling what a path is: an export of one of the three systems, a plain folder, or a directory file."""
+
+import re
+from collections.abc import Iterator
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from core.errors import RefdeskError
+from core.text import decode
+from ingest.directories import form_of
+from ingest.export import Export, File, loose_file, open_export
+from ingest.extract.formats import SUFFIXES
+from ingest.records import starts_like
+from ingest.sources.confluence.archive import archives_in
+from ingest.sources.copies import is_data
+from ingest.sources.drive import depth_of
+from ingest.sources.drive.takeout import TOP, has_sidecars, parts_beside
+from ingest.sources.drive.vault import is_vault_metadata
+from ingest.sources.rclone import is_rclone
+from ingest.sources.sharepoint import ITEMS
+
+_ARGUMENT = "the command"
+_NO_USE = {
+    r"<pnp:Provisioning\b": "is a PnP template, which is a recipe for a site and does not say who can read it now",
+    r"(?i)Resource Path.{1,3}Item Type": "is a sharing report, which names groups without ids and leaves items out",
+    r"\AMSCF": "is a SharePoint migration package, which Refdesk does not read",
+    r'"(roles|RoleAssignments)"\s*:': "holds permissions, but does not name their files",
+    r'"drive#|"permissionIds"|permissions\.0\.': "lists Drive files. Put it beside rclone's listing and copy",
+}
+_ONEDRIVE = r'"ID"\s*:\s*"[^"#]+#|"(created-by-id|last-modified-by-id|shared-scope)"|\\"(roles|grantedTo\w*)\\"'
+
+
+@dataclass(frozen=True)
+class FoundExport:
+    path: Path
+    kind: str
+
+
+@dataclass(frozen=True)
+class FoundDirectory:
+    path: Path
+    kind: str | None
+    needs_group: bool
+
+
+def recognise(path: Path) -> Iterator[FoundExport | FoundDirectory]:
+    """One thing, or all that lie side by side in a folder of different exports."""
+    if not path.exists():
+        raise RefdeskError(f"There is nothing at {path}.")
+    if parts := parts_beside(path):
+        yield FoundExport(parts[0], "drive")
+    elif path.is_file() and path.suffix.lower() not in (".zip", ".tgz", ".gz"):
+        yield _recognise_file(path)
+    elif path.is_file():
+        yield FoundExport(path, _kind_at(path) or _folder(path))
+    else:
+        yield from _recognise_folder(path)
+
+
+def _recognise_folder(path: Path) -> Iterator[FoundExport | FoundDirectory]:
+    whole, files = _kind_at(path), open_export(path, _ARGUMENT).files
+    marked = any(_mark(file) for file in files if not file.folder)
+    children = [] if marked else sorted({path / file.stored.partition("/")[0] for file in files})
+    kinds = {child: _kind_at(child) for child in children if child.is_dir() or child.suffix.lower() == ".zip"}
+    # The parts of one export belong together, and so do several exports from one system.
+    if not any(kinds.values()) or (whole and set(kinds.values()) == {whole}) or path.name.lower() == "takeout":
+        yield FoundExport(path, whole or _folder(path))
+    else:
+        for child, kind in kinds.items():
+            yield from (not kind and list(_directory_files(child))) or recognise(child)
+    if whole or any(kinds.values()):
+        yield from _directory_files(path)
+
+
+def _recognise_file(path: Path) -> FoundExport | FoundDirectory:
+    file = loose_file(path.resolve().parent, path.resolve().name)
+    if starts_like(file, "<hibernate-generic"):
+        return FoundExport(path, "confluence")
+    if kind := _mark(file):
+        return FoundExport(path.parent, kind)
+    if found := _directory_file(path):
+        return found
+    head = decode(file.head())
+    cause = next((cause for mark, cause in _NO_USE.items() if re.search(mark, head)), None)
+    raise RefdeskError(
+        f"{path} {cause or 'is no export and no list of users or groups. For documents, name their folder'}."
+    )
+
+
+def _directory_files(folder: Path) -> Iterator[FoundDirectory]:
+    for path in sorted(folder.iterdir()) if folder.is_dir() else ():
+        if path.suffix.lower() == ".csv" and not path.is_symlink() and (found := _directory_file(path)):
+            yield found
+
+
+def _directory_file(path: Path) -> FoundDirectory | None:
+    form = form_of(path)
+    return FoundDirectory(path, form[0].kind, form[1]) if form else None
+
+
+def _kind_at(path: Path) -> str | None:
+    """The mark that lies highest decides, since an export may hold another among its files."""
+    export = open_export(path, _ARGUMENT)
+    # One broken zip among documents does not make their folder an export.
+    with suppress(RefdeskError) if any(not f.name.lower().endswith(".zip") for f in export.files) else nullcontext():
+        export.open_zips()
+    marks = map(_mark, sorted(export.files, key=lambda file: depth_of(file.name)))
+    return next(filter(None, marks), None) or ("drive" if has_sidecars(export) else None)
+
+
+def _mark(file: File) -> str | None:
+    """The kind of export that this file shows its folder to be."""
+    if TOP.match(file.name) or is_vault_metadata(file):
+        return "drive"
+    if archives_in(Export(file.root, [file])):
+        return "confluence"
+    if is_data(file) and is_rclone(file):
+        if not starts_like(file, r'"(ID|permissions)"\s*:'):
+            raise RefdeskError(f"{file} has no ids or permissions. List the remote itself, with rclone's -M flag.")
+        return "sharepoint" if starts_like(file, _ONEDRIVE) else "drive"
+    return "sharepoint" if is_data(file) and starts_like(file, ITEMS) else None
+
+
+def _folder(path: Path) -> str:
+    if not any(PurePosixPath(file.name).suffix.lower() in SUFFIXES for file in open_export(path, _ARGUMENT).files):
+        raise RefdeskError(f"{path} is no export that Refdesk knows, and holds no documents.")
+    return "folder"

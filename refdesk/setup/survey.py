@@ -1,0 +1,76 @@
+"""Looking into an export without a database: what it holds, whom it names, and what it lacks."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from core import access
+from core.directory import resolve
+from core.principals import describe_from
+from core.settings import Settings
+from core.status import Unresolved, unresolved, why_unreadable, with_members
+from ingest.directories import read_directory_files
+from ingest.sources import list_with_directory
+
+_EVERYBODY = re.compile(
+    r"confluence-users(-.+)?|users|(all|everyone|everybody|staff|employees|company)"
+    r"([-_. ]?(staff|employees|company|users|hands|licensed-users))?( members)?(@.+)?"
+)
+_PUBLIC_MAIL = re.compile(r"(gmail|googlemail|outlook|hotmail|live|yahoo|icloud|proton|protonmail|gmx|aol)\.[a-z.]+")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Survey:
+    format: str
+    documents: int
+    domains: Counter[str]
+    """How many people the export names at each."""
+    everyone: list[str]
+    """The groups whose names suggest that they hold every employee."""
+    closed: Counter[str]
+    """How many documents nobody can read whatever the directory says, by reason."""
+    groups: list[Unresolved]
+    users: list[Unresolved]
+    warnings: list[str]
+
+
+def survey(settings: Settings, name: str) -> Survey:
+    shared = read_directory_files(settings.organization.directory)
+    with list_with_directory(name, settings.sources[name], shared) as listing:
+        accesses = Counter(item.access for item in listing.items)
+    resolved = resolve(name, shared + listing.directory)
+    members: dict[str, set[str]] = defaultdict(set)
+    for holder, held in resolved.holdings:
+        if access.is_group(held):
+            members[held].add(holder)
+    needed: Counter[str] = Counter()
+    closed: Counter[str] = Counter()
+    for each, documents in accesses.items():
+        granted = {grant.principal for clause in each.clauses for grant in clause.grants}
+        needed.update(dict.fromkeys(with_members(granted, members), documents))
+        if any(all(access.is_link(grant.principal) for grant in clause.grants) for clause in each.clauses):
+            closed[why_unreadable(name, each.clauses)] += documents
+    described = describe_from({entry.principal: entry for entry in resolved.entries}, resolved.hints, settings, needed)
+    groups, users = unresolved(needed, Counter(), described)
+
+    addresses = {entry.address for entry in resolved.entries if entry.address}
+    addresses |= {access.name_of(principal) for principal in needed if access.is_user(principal)}
+    addresses -= {address for address, _ in resolved.flags}
+    domains = Counter(address.rpartition("@")[2] for address in sorted(filter(access.is_address, addresses)))
+    everyone = [
+        who.name
+        for principal, who in described.items()
+        if access.is_group(principal)
+        and not who.name.endswith("_o")
+        and (who.name in listing.default_groups or _EVERYBODY.fullmatch(access.fold(who.known_as) or who.name))
+    ]
+    return Survey(
+        format=listing.format,
+        documents=accesses.total(),
+        domains=Counter({domain: n for domain, n in domains.items() if not _PUBLIC_MAIL.fullmatch(domain)}),
+        everyone=sorted(everyone),
+        closed=closed,
+        groups=groups,
+        users=users,
+        warnings=listing.warnings + resolved.warnings,
+    )
