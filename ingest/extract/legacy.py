@@ -9,8 +9,9 @@ from typing import Any, Literal
 import office_oxide
 
 from ingest.blocks import Block, Extraction, Heading
+from ingest.extract.colours import WHITE
 from ingest.extract.flow import header_and_footer, joined, paragraph, section
-from ingest.extract.notices import DAMAGED, HIDDEN, PASSWORD, Refusal
+from ingest.extract.notices import DAMAGED, HIDDEN, PASSWORD, WHITE_KEPT, Refusal
 from ingest.extract.slides import slide
 from ingest.extract.tables import Cell, table_of
 
@@ -26,7 +27,10 @@ def extract_doc(data: bytes) -> Extraction:
     blocks += header_and_footer(_blocks([part[name] for part in parts for name in _MARGINS if part.get(name)]))
     blocks += section("Footnotes", _blocks([note for note in notes if note.get("marker") != "comment"]))
     blocks += section("Comments", _blocks([note for note in notes if note.get("marker") == "comment"]))
-    return Extraction(blocks=joined(blocks))
+    # In a table, white text is nearly always a header on a colour.
+    runs = (run for element in elements if element["type"] == "paragraph" for run in element["content"])
+    white = any(run.get("text", "").strip() and tuple(run.get("color") or ()) == WHITE for run in runs)
+    return Extraction(blocks=joined(blocks), notes=(WHITE_KEPT,) if white else ())
 
 
 def extract_ppt(data: bytes) -> Extraction:

@@ -2,6 +2,7 @@
 
 HIDDEN = "Hidden text was left out."
 CONDITIONAL = "Text that Confluence shows to some readers only was left out."
+WHITE_KEPT = "White text was read, as Refdesk cannot see what is behind it in a .doc file. Save the file as .docx."
 CUT = "The text was cut at the limit for one document."
 SCANS_SKIPPED = "Scanned pages were not read. Install Refdesk with its ocr extra."
 SCANS_CUT = "Scanned pages beyond the limit for one document were not read."

@@ -15,7 +15,7 @@ from ingest.extract.pdf.structure import blocks_of
 from ingest.extract.pdf.text_layer import load_page, read_text_layer
 
 _NEEDS_OCR = (
-    "The PDF is a scan with no text layer. Install Refdesk with its ocr extra (pip install '.[ocr]'), "
+    "The PDF is a scan, or its text layer is unreadable. Install Refdesk with its ocr extra (pip install '.[ocr]'), "
     "or replace the file with a searchable one."
 )
 _NO_TEXT = "The PDF has no visible text, and none was found in its pictures. Exclude it."

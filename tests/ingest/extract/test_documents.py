@@ -4,7 +4,7 @@ import pytest
 
 from ingest.extract.notices import HIDDEN, NO_TEXT
 from tests.ingest.extract.reading import passages, read
-from tests.support.office import odf, word
+from tests.support.office import odf, unzipped, word, zipped
 
 WHITE = '<w:color w:val="FFFFFF"/>'
 NAVY = '<w:shd w:val="clear" w:fill="003366"/>'
@@ -118,6 +118,16 @@ def test_two_columns_of_words_have_a_header_only_if_it_is_marked():
 
     assert read(".docx", pairs(""))[0] == "Owner | Ann\nTeam | Sales"
     assert read(".docx", pairs("<w:b/>"))[0] == "Owner: Team | Ann: Sales"
+
+
+def test_web_page_wrapped_in_a_word_file_is_read():
+    parts = unzipped(word('<w:altChunk r:id="r0"/>', aFChunk=""))
+    links = "word/_rels/document.xml.rels"
+    parts |= {
+        links: parts[links].replace(b"aFChunk.xml", b"page.html"),
+        "word/page.html": "<p>Open</p><p hidden>Secret</p>",
+    }
+    assert read(".docx", zipped(parts)) == ("Open", (HIDDEN,))
 
 
 def test_document_without_text_says_so():

@@ -7,7 +7,7 @@ import pytest
 
 from ingest.blocks import Unreadable
 from ingest.extract.formats import CONFLUENCE_HTML, SITE_PAGE
-from ingest.extract.notices import DAMAGED, HIDDEN, PASSWORD
+from ingest.extract.notices import DAMAGED, HIDDEN, PASSWORD, WHITE_KEPT
 from ingest.extract.readers import extract
 from ingest.extract.sandbox import extract_safely
 from tests.ingest.extract.reading import passages, read
@@ -97,6 +97,13 @@ def test_hidden_sheet_of_an_old_workbook_is_left_out(samples):
     text, notes = read(".xls", bytes(data))
     assert text and "6ff4173b" not in text
     assert notes == (HIDDEN,)
+
+
+def test_white_text_in_an_old_document_is_kept_and_noted(samples):
+    data = (samples / "office/tika/testWORD.doc").read_bytes()
+    # Turns the property that numbers a run's revision into "colour: white", which is as long.
+    white = re.sub(rb"\x16\x68....", b"\x70\x68\xff\xff\xff\x00", data, flags=re.DOTALL)
+    assert read(".doc", white) == (read(".doc", data)[0], (WHITE_KEPT,))
 
 
 def test_text_box_is_read_once(samples):
