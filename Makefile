@@ -22,6 +22,7 @@ lint: install
 
 bench: install
 	$(BIN)/python bench/search.py
+	$(BIN)/python bench/listing.py
 
 # On Linux the default torch brings gigabytes of CUDA. Without an NVIDIA GPU, take a CPU build if pip
 # sees one, else through uv, which knows where they are published. The default is the last resort.

@@ -1,19 +1,15 @@
 """Random companies, synced from real files and compared with a separate model of the access rule."""
 
 import random
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, timedelta
+from dataclasses import dataclass, field
 
 import pytest
 
-from core.access import Access, Clause
 from core.audience import Account, Audience, Place
 from core.explain import explain
-from ingest import sources
-from ingest.sources.folder import Folder
 from tests.support.company import WIKI
 from tests.support.export import Export
+from tests.support.listings import FUTURE, PAST, listed, lsjson, share
 
 NAMES = ["ann", "bob", "cy", "dee", "eve", "gil"]
 ADDRESS = {name: f"{name}@{'partner' if name == 'gil' else 'acme'}.example" for name in NAMES}
@@ -127,36 +123,27 @@ def publish(rng, world, company):
     company.write("flags.csv", "".join(["id,email,status\n", *flags]))
     company.write("links.csv", "".join(["id,email\n", *links]))
     company.write("groups.csv", "".join(["group,member\n", *rows]))
-    company.write("files/safe.md", "# Safe\n\nThe safe is kept in the cellar.")
+    company.write("drive/files/safe.md", "# Safe\n\nThe safe is kept in the cellar.")
+    shares = [
+        share(
+            "domain:acme.example" if who == "everyone" else who,
+            allowFileDiscovery=True,
+            expirationTime=PAST if expired else FUTURE,
+        )
+        for who, expired in world.file_readers.items()
+    ]
+    company.write("drive/listing.json", lsjson([listed("safe.md", shares, "safe.md", owner="owner@acme.example")]))
     company.configure(
         {"directory": ["flags.csv"]},
         wiki=WIKI | {"directory": ["links.csv", "groups.csv"], "everyone": [group[6:] for group in world.everyone]},
-        files={"kind": "folder", "path": "files", "readers": list(world.file_readers)},
+        drive={"kind": "drive", "path": "drive"},
     )
 
 
-def expiring_folder(world):
-    """No file format here can state an expiry, so this source adds one to each grant of a real folder."""
-
-    class ExpiringFolder(Folder):
-        @contextmanager
-        def list(self):
-            with super().list() as listing:
-                [item] = listing.items
-                grants = frozenset(replace(grant, expires=expiry(grant)) for grant in item.access.clauses[0].grants)
-                yield replace(listing, items=[replace(item, access=Access((Clause(origin="test", grants=grants),)))])
-
-    def expiry(grant):
-        return datetime.now(UTC) + timedelta(days=-1 if world.file_readers[grant.principal.split(":")[-1]] else 1)
-
-    return ExpiringFolder
-
-
 @pytest.mark.parametrize("seed", range(10))
-def test_everyone_gets_exactly_the_documents_that_the_model_allows(company, monkeypatch, seed):
+def test_everyone_gets_exactly_the_documents_that_the_model_allows(company, seed):
     rng = random.Random(seed)
     world = World(members={}, spaces={"A": ["anonymous"], "B": subjects(rng)})
-    monkeypatch.setitem(sources.KINDS, "folder", expiring_folder(world))
     answered = denied = 0
     for _ in range(3):
         shake(rng, world)
