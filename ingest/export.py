@@ -8,7 +8,7 @@ import unicodedata
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -56,6 +56,11 @@ class File:
     def folder(self) -> str:
         """With its closing /, or empty at the top."""
         return self.name[: self.name.rfind("/") + 1]
+
+    def top_among(self, folders: Container[str]) -> str | None:
+        """The highest of these folders that holds the file, at any depth."""
+        ends = [0, *(at + 1 for at, character in enumerate(self.name) if character == "/")]
+        return next((self.name[:end] for end in ends if self.name[:end] in folders), None)
 
     def __str__(self) -> str:
         return f"{self.base} in {self.root / self.stored}" if self.packed else str(self.root / self.stored)

@@ -66,10 +66,10 @@ def find_copies(export: Export, is_listing: Callable[[File], bool]) -> list[Copy
     """The highest folders that hold a listing. Whatever lies below one is content, whatever it looks like."""
     tops: dict[str, list[File]] = {}
     for file in sorted(export.files, key=lambda file: file.name.count("/")):
-        if is_data(file) and _top_of(file, tops) is None and f"/{COPY}" not in f"/{file.name}" and is_listing(file):
+        if is_data(file) and file.top_among(tops) is None and f"/{COPY}" not in f"/{file.name}" and is_listing(file):
             tops[file.folder] = []
     for file in export.files if tops else ():
-        if (top := _top_of(file, tops)) is not None:
+        if (top := file.top_among(tops)) is not None:
             tops[top].append(file)
         elif f"/{COPY}" in f"/{file.name}":
             folder = f"/{file.name}".partition(f"/{COPY}")[0].lstrip("/")
@@ -79,11 +79,6 @@ def find_copies(export: Export, is_listing: Callable[[File], bool]) -> list[Copy
         elif not is_data(file):
             export.skipped[_OUTSIDE] += 1
     return [Copy(top, list(_data_of(top, files)), files) for top, files in tops.items()]
-
-
-def _top_of(file: File, tops: dict[str, list[File]]) -> str | None:
-    ends = [0, *(at + 1 for at, character in enumerate(file.name) if character == "/")]
-    return next((file.name[:end] for end in ends if file.name[:end] in tops), None)
 
 
 def is_data(file: File) -> bool:

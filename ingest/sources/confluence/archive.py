@@ -58,7 +58,7 @@ def find_archives(path: Path, setting: str) -> tuple[list[Archive], Export]:
 def archives_in(export: Export) -> list[Archive]:
     archives: dict[str, Archive] = {}
     for file in sorted(export.files, key=lambda file: (file.name.count("/"), file.base.lower() == "index.html")):
-        if not file.name.startswith(tuple(archives)) and (format := _format_of(file)):
+        if file.top_among(archives) is None and (format := _format_of(file)):
             top = (
                 file.folder.removesuffix("data/")
                 if format == "CSV" and f"/{file.folder}".endswith("/data/")
@@ -66,10 +66,9 @@ def archives_in(export: Export) -> list[Archive]:
             )
             label = str(file.root / file.stored) if file.packed else str(file.root / top)
             archives[top] = Archive(format, label, file, {})
-    for top, archive in archives.items():
-        archive.files.update(
-            (file.name[len(top) :].lower(), file) for file in export.files if file.name.startswith(top)
-        )
+    for file in export.files:
+        if (top := file.top_among(archives)) is not None:
+            archives[top].files[file.name[len(top) :].lower()] = file
     return list(archives.values())
 
 

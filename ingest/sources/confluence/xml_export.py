@@ -178,7 +178,7 @@ class _Objects:
         for id in sets:
             # A set that is missing, or of an unknown type, restricts its page to nobody.
             entries = self._entries_of_set[id] if self._set_types.get(id) == "view" else ()
-            self._site.closed |= self._pages_of_set[id] - self._site.pages.keys()
+            self._site.closed.update(owner for owner in self._pages_of_set[id] if owner not in self._site.pages)
             for page in filter(None, map(self._site.pages.get, self._pages_of_set[id])):
                 page.restrictions.append({self._entries[e] for e in entries if e in self._entries})
 
