@@ -1,44 +1,157 @@
-"""One question, from settling its audience to delivering the reply, on any platform."""
+"""One message, from settling its audience to delivering the reply, on any platform."""
 
-import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 
-from bot.platform import Message, Platform
-from core.answer import Answer, reply_to
-from core.audience import Place
-from core.database import Database
-from core.errors import trace_of
+from bot import commands, feedback, history, reports
+from bot.platform import Kind, Post
+from bot.posts import post_of
+from bot.turn import Turn
+from core.answer import answer_openly, answer_privately
+from core.audience import Audience
+from core.pleasantries import reply_to_pleasantry
+from core.readers import is_in_pilot
 from core.search import Question
-from core.settings import Settings
 
-HELP = (
-    "Ask me a question, and I will answer from the company's documents, with sources. "
-    "In a channel I use only what every employee may read. In a direct message I search all that you may read."
-)
-UNIDENTIFIED = (
-    "I cannot tell which documents you may read, because your account belongs to another organization "
-    "or has no confirmed email address."
-)
-log = logging.getLogger(__name__)
+_UNPROMPTED_MARGIN = 2.0
+_UNPROMPTED_WORDS = 3
+_OUTSIDER = "I cannot answer you, because your account belongs to another organization. Please ask your contact here."
+_POINTER = "I sent you a direct message about this."
+_PRIVATE = "About your question in a channel. Only you can see this reply."
+# A search holds a database connection while it waits for the models, and recording needs some too.
+_searching = threading.BoundedSemaphore(3)
 
 
-def converse(database: Database, settings: Settings, platform: Platform, message: Message) -> None:
-    if message.text.strip().lower() in ("", "help"):
-        platform.reply(message, Answer(refusal=HELP))
+def converse(turn: Turn) -> None:
+    match turn.message.kind:
+        case Kind.HELPFUL | Kind.UNHELPFUL:
+            feedback.vote(turn)
+        case Kind.SEND_IN:
+            feedback.send_in(turn)
+        case Kind.HOME:
+            turn.reply(Post(reports.home(turn)))
+        case Kind.REPORT:
+            turn.reply(Post(reports.sync_report(turn)))
+        case Kind.DIRECT | Kind.MENTION:
+            _respond(turn)
+        case Kind.FOLLOW_UP | Kind.OVERHEARD:
+            _chime_in(turn)
+
+
+def apologize(turn: Turn) -> None:
+    if turn.message.kind in (Kind.DIRECT, Kind.MENTION, Kind.REPORT) or _asks_on(turn):
+        turn.reply(Post(_apology(turn)))
+    elif turn.message.kind in (Kind.UNHELPFUL, Kind.SEND_IN):
+        turn.reply_privately(Post(_apology(turn)))
+
+
+def _respond(turn: Turn) -> None:
+    if turn.is_admin:
+        feedback.remember_admin(turn)
+    if commands.is_command(turn.message.text):
+        if not turn.replied:
+            commands.run_command(turn)
+    elif turn.replied:
+        _answer(turn)
+    elif turn.account.outsider:
+        # A direct message may not reach another organization.
+        turn.reply(Post(_OUTSIDER))
+    elif turn.reader.standing == "barred":
+        turn.reply_privately(Post(_why_unidentified(turn)))
+    elif words := _objection(turn) or reply_to_pleasantry(turn.text):
+        turn.reply(Post(words))
+    else:
+        _answer(turn)
+
+
+def _chime_in(turn: Turn) -> None:
+    """Nobody called the bot, so it speaks only if it has a good answer, or if its asker is asking on."""
+    asks_on = _asks_on(turn)
+    if reply_to_pleasantry(turn.text) or not (asks_on or "?" in turn.text or turn.text.count(" ") >= _UNPROMPTED_WORDS):
         return
-    audience = platform.audience(message)
-    if audience.place is Place.DIRECT and audience.asker and not audience.asker.address:
-        platform.reply(message, Answer(refusal=UNIDENTIFIED))
+    if turn.reader.standing == "barred":
         return
-    reply = reply_to(database, settings, audience, Question(message.text))
-    platform.reply(message, reply.open)
-    if reply.private:
-        try:
-            platform.reply_privately(message, reply.private)
-        except Exception as error:
-            # Saying so in the channel would reveal that there was something to say.
-            log.error("A private reply to %s was not delivered: %s", message.asker, trace_of(error))
+    if not (words := _objection(turn)):
+        _answer(turn, unprompted=not asks_on)
+    elif asks_on and not turn.replied:
+        turn.reply(Post(words))
 
 
-def apologize(platform: Platform, message: Message, reference: str) -> None:
-    notice = f"Something went wrong, and I could not answer. Please try again, or tell an admin ({reference})."
-    platform.reply(message, Answer(refusal=notice))
+def _answer(turn: Turn, *, unprompted: bool = False) -> None:
+    database, settings = turn.database, turn.settings
+    if unprompted:
+        stricter = settings.models.model_copy(update={"threshold": settings.models.threshold + _UNPROMPTED_MARGIN})
+        settings = settings.model_copy(update={"models": stricter})
+    with _showing_work(turn, shown=not unprompted):
+        audience = turn.platform.audience(turn.message, turn.account)
+        question = Question(turn.text, history.earlier_questions(turn, audience))
+        if not turn.replied:
+            with _searching:
+                answer = answer_openly(database, settings, audience, question)
+            history.record_question(turn, audience, answer)
+            if answer.quotes or not unprompted:
+                keys = turn.reply(post_of(answer, settings, feedback.reference(turn.id, private=False)))
+                feedback.remember_posts(turn, keys, private=False)
+    # The channel has now seen all that it ever will, so nothing below can show in it, not even as a delay.
+    with turn.optional("the private reply"):
+        _answer_privately(replace(turn, settings=settings), audience, question, unprompted=unprompted)
+
+
+def _answer_privately(turn: Turn, audience: Audience, question: Question, *, unprompted: bool) -> None:
+    with _searching:
+        answer = answer_privately(turn.database, turn.settings, audience, question, history.open_score(turn))
+    if not answer or (unprompted and not answer.quotes):
+        return
+    post = post_of(answer, turn.settings, feedback.reference(turn.id, private=True))
+    post = replace(post, words=f"{_PRIVATE} {post.words}".strip(), origin=turn.platform.link_to(turn.message))
+    feedback.remember_posts(turn, turn.platform.send(turn.message, turn.message.sender, post), private=True)
+    turn.platform.whisper(turn.message, Post(_POINTER))
+
+
+@contextmanager
+def _showing_work(turn: Turn, *, shown: bool) -> Iterator[None]:
+    def show(*, working: bool) -> None:
+        if shown:
+            with turn.optional("the sign of work"):
+                turn.platform.show_work(turn.message, working=working)
+
+    show(working=True)
+    try:
+        yield
+    finally:
+        show(working=False)
+
+
+def _asks_on(turn: Turn) -> bool:
+    """A question without a mention, from someone who already asked the bot in this thread."""
+    unmentioned = turn.message.kind in (Kind.FOLLOW_UP, Kind.OVERHEARD)
+    return unmentioned and turn.text.endswith("?") and history.has_asked(turn)
+
+
+def _objection(turn: Turn) -> str | None:
+    limits = turn.settings.chat
+    if not is_in_pilot(turn.settings, turn.account, turn.reader) and not turn.is_admin:
+        return f"I am in a pilot, and your account is not part of it yet. To join, contact {turn.contact}."
+    if len(turn.text) > limits.question_length:
+        return f"That is too long for me. Please ask in {limits.question_length:,} characters or fewer."
+    if history.questions_in_last_minute(turn) > limits.questions_per_minute:
+        return (
+            f"I take up to {limits.questions_per_minute} questions a minute from one person. Please ask again shortly."
+        )
+    return None
+
+
+def _why_unidentified(turn: Turn) -> str:
+    if turn.reader.address:
+        why = "the directory says that your account is suspended"
+    elif turn.account.address:
+        why = "the directory links your account to more than one person"
+    else:
+        why = "your account has no confirmed email address that I can see"
+    return f"I cannot tell which documents you may read, because {why}. Please contact {turn.contact}."
+
+
+def _apology(turn: Turn) -> str:
+    return f"Something went wrong on my side. Please try again, or tell {turn.contact} (reference {turn.id})."

@@ -1,4 +1,4 @@
-"""Questions wait in PostgreSQL, so that a redelivery is answered once and a crash loses none."""
+"""Messages wait in PostgreSQL, so that a redelivery is handled once and a crash loses none."""
 
 import logging
 import threading
@@ -10,19 +10,22 @@ from functools import partial
 from psycopg.types.json import Jsonb
 
 from bot.conversation import apologize, converse
-from bot.platform import Message, Platform
+from bot.platform import Kind, Message, Platform
+from bot.turn import Turn
 from core.database import Database
-from core.errors import RefdeskError, trace_of
+from core.errors import cause_of
 from core.heartbeat import heartbeat
 from core.queries import Queries
-from core.settings import Settings
+from core.settings import MAX_QUESTION, Settings
 from core.text import clean
 
 SQL = Queries("bot", "inbox")
 _CLAIM = timedelta(seconds=30)
 _ANSWER_ATTEMPTS = 2
 _MAX_ATTEMPTS = 10
-_THREADS = 3
+# Far more than can search at once, so that in a rush everyone still sees a sign of work.
+_THREADS = 16
+_POLL_SECONDS = 2
 log = logging.getLogger(__name__)
 
 
@@ -34,56 +37,71 @@ class Inbox:
         self._arrived = threading.Semaphore(0)
 
     def record(self, message: Message) -> None:
-        self._database.run(
-            SQL["record"],
-            platform=self._platform.name,
-            key=message.key,
-            asker=message.asker,
-            place=Jsonb(message.place),
-            text=clean(message.text),
-        )
+        # Past the limit, only the length still matters.
+        stored = {"text": clean(message.text)[: 2 * MAX_QUESTION], "place": Jsonb(message.place)}
+        self._database.run(SQL["record"], platform=self._platform.name, **(vars(message) | stored))
         self._arrived.release()
 
-    def answer_next(self) -> bool:
-        """Whether there was a question. One that cannot even be apologized for is claimed again later."""
+    def handle_next(self) -> bool:
+        """Whether there was a message. One that cannot even be apologized for is claimed again later."""
         if not (rows := self._database.run(SQL["claim"], platform=self._platform.name, claim=_CLAIM)):
             return False
-        [(id, attempts, key, asker, place, text)] = rows
-        message = Message(key=key, asker=asker, place=place, text=text)
-        with heartbeat(partial(self._database.run, SQL["renew"], id=id, claim=_CLAIM), _CLAIM.seconds / 6):
-            if attempts > _MAX_ATTEMPTS:
-                log.error("Question %s is given up: no reply could be posted.", id)
-            elif attempts > _ANSWER_ATTEMPTS or not self._converse(id, message):
-                apologize(self._platform, message, f"question {id}")
-        self._database.run(SQL["finish"], id=id)
+        # There may be more, as after a restart.
+        self._arrived.release()
+        [row] = rows
+        message = Message(
+            key=row.key,
+            kind=Kind(row.kind),
+            sender=row.sender,
+            place=row.place,
+            conversation=row.conversation,
+            text=row.text,
+        )
+        turn = Turn(
+            database=self._database,
+            settings=self._current_settings(),
+            platform=self._platform,
+            id=row.id,
+            message=message,
+            replied=row.replied,
+        )
+        with heartbeat(partial(self._database.run, SQL["renew"], id=row.id, claim=_CLAIM), _CLAIM.seconds / 6):
+            if row.attempts > _MAX_ATTEMPTS:
+                log.error("Message %s is given up: no reply could be posted.", row.id)
+            elif not self._converse(turn, row.attempts) and not turn.replied:
+                apologize(turn)
+        self._database.run(SQL["finish"], id=row.id)
         return True
 
-    def _converse(self, id: int, message: Message) -> bool:
+    def _converse(self, turn: Turn, attempts: int) -> bool:
+        if attempts > _ANSWER_ATTEMPTS:
+            log.error("Message %s failed: the bot stopped, or could not post, each time that it tried.", turn.id)
+            return False
         try:
-            converse(self._database, self._current_settings(), self._platform, message)
+            converse(turn)
         except Exception as error:
-            log.error("Question %s failed: %s", id, error if isinstance(error, RefdeskError) else trace_of(error))
+            log.error("Message %s failed: %s", turn.id, cause_of(error))
             return False
         return True
 
     @contextmanager
-    def answering(self) -> Iterator[None]:
-        """Answer in the background. On leaving, the questions in hand are finished first."""
+    def handling(self) -> Iterator[None]:
+        """Work in the background. On leaving, the messages in hand are finished first."""
         stopping = threading.Event()
 
-        def work() -> None:
+        def work(patience: float | None) -> None:
             while not stopping.is_set():
                 try:
-                    if self.answer_next():
+                    if self.handle_next():
                         continue
                 except Exception as error:
-                    log.error(
-                        "Answering is held up: %s",
-                        error if isinstance(error, RefdeskError) else trace_of(error),
-                    )
-                self._arrived.acquire(timeout=2)
+                    log.error("Answering is held up: %s", cause_of(error))
+                self._arrived.acquire(timeout=patience)
 
-        threads = [threading.Thread(target=work, daemon=True) for _ in range(_THREADS)]
+        # Two threads also look for what other replicas left, and for syncs that have ended.
+        threads = [
+            threading.Thread(target=work, args=[_POLL_SECONDS if n < 2 else None], daemon=True) for n in range(_THREADS)
+        ]
         for thread in threads:
             thread.start()
         try:

@@ -10,6 +10,9 @@ class Account:
 
     address: str | None
     guest: bool = False
+    aliases: tuple[str, ...] = ()
+    """Other names that the platform vouches for: an Entra object id, and a sign-in name."""
+    outsider: bool = False
 
 
 class Place(Enum):

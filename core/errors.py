@@ -15,6 +15,11 @@ def first_line(error: BaseException) -> str:
     return " ".join(lines[0].split()) if lines else type(error).__name__
 
 
+def cause_of(error: BaseException) -> str:
+    """What a log may say about any error."""
+    return str(error) if isinstance(error, RefdeskError) else trace_of(error)
+
+
 def trace_of(error: BaseException) -> str:
     """Where an unexpected error arose. Its message is left out, since it may quote a document."""
     places = []

@@ -1,16 +1,17 @@
 """Why a person can or cannot read a document. The verdict is the gate's; the rest only describes it."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
 from core.access import Access, Clause
-from core.audience import Account
+from core.audience import Account, Audience
 from core.database import Database
 from core.documents import Document
-from core.errors import RefdeskError
-from core.gate import admitted, operator_scope
+from core.gate import Scope, admitted, open_scope, operator_scope
 from core.principals import Description, describe
 from core.queries import Queries
 from core.readers import Reader, identify
@@ -37,29 +38,52 @@ class Explanation:
     """What stands in the way besides the clauses."""
     clauses: list[Finding]
 
+    def standing(self, asked_as: str) -> str:
+        reader = self.reader
+        other = reader.address not in (asked_as, None)
+        who = f"This is another address of {reader.address}, who" if other else "This person"
+        return {
+            "employee": f"{who} is an employee.",
+            "guest": f"{who} is a guest, and reads only what is granted to them or their groups: {reader.reason}.",
+            "barred": f"{who} reads nothing: {reader.reason}.",
+        }[reader.standing]
 
-def explain(database: Database, settings: Settings, account: Account, name: str) -> list[Explanation]:
-    """One explanation for each document that has this id, link or title. For the operator only."""
+
+def explain(
+    database: Database, settings: Settings, account: Account, name: str, *, seen_by: Account | None = None
+) -> list[Explanation]:
+    """One explanation for each document that has this id, link or title.
+
+    For the operator, or with `seen_by`, among the documents that this other account may read.
+    """
     link = _PAGE_LINK.match(name)
-    with database.snapshot() as connection:
-        found = operator_scope(connection).read(SQL["find"], name=one_line(name), page=link and link[1])
-    if not found:
-        raise RefdeskError(
-            f'No document has the id, link or title "{name}". `refdesk docs --all` lists what is stored. '
-            "Drafts, trash, archived pages and excluded or personal spaces are not synced."
-        )
-    return [_explain(database, settings, account, row) for row in found]
+    with _looking(database, settings, seen_by) as scope:
+        found = scope.read(SQL["find"], name=one_line(name), page=link and link[1])
+        clauses = [clause for row in found for clause in Access.from_json(row.definition).clauses]
+        rows = scope.read(SQL["titles"], keys=[clause.document for clause in clauses if clause.document])
+    titles = {(row.source, row.key): row.title for row in rows}
+    return [_explain(database, settings, account, row, titles) for row in found if row.stored or not seen_by]
 
 
-def _explain(database: Database, settings: Settings, account: Account, row: Any) -> Explanation:
+@contextmanager
+def _looking(database: Database, settings: Settings, account: Account | None) -> Iterator[Scope]:
+    if account:
+        with open_scope(database, settings, Audience(account)) as scope:
+            yield scope
+    else:
+        with database.snapshot() as connection:
+            yield operator_scope(connection)
+
+
+def _explain(
+    database: Database, settings: Settings, account: Account, row: Any, titles: dict[tuple[str, str], str]
+) -> Explanation:
     clauses = Access.from_json(row.definition).clauses
     with database.snapshot() as connection:
         [reader] = identify(connection, settings, [account])
         allowed = row.stored and row.access_id in admitted(connection, settings, [reader])
         described = describe(connection, settings, (g.principal for clause in clauses for g in clause.grants))
         served = connection.execute(SQL["served"], {"source": row.source}).fetchall()[0].served
-        keys = [clause.document for clause in clauses if clause.document]
-        titles = dict(operator_scope(connection).read(SQL["titles"], source=row.source, keys=keys))
 
     obstacles = []
     if not served or row.source not in settings.sources:
@@ -73,14 +97,14 @@ def _explain(database: Database, settings: Settings, account: Account, row: Any)
         reader=reader,
         allowed=allowed,
         obstacles=obstacles,
-        clauses=[_finding(clause, reader, described, titles) for clause in clauses],
+        clauses=[
+            _finding(clause, reader, described, titles.get((row.source, clause.document or ""))) for clause in clauses
+        ],
     )
 
 
-def _finding(
-    clause: Clause, reader: Reader, described: dict[str, Description], titles: dict[str | None, str]
-) -> Finding:
-    origin = f'{clause.origin} "{titles[clause.document]}"' if clause.document in titles else clause.origin
+def _finding(clause: Clause, reader: Reader, described: dict[str, Description], title: str | None) -> Finding:
+    origin = f'{clause.origin} "{title}"' if title else clause.origin
     through, others = [], []
     for grant in sorted(clause.grants, key=lambda grant: grant.principal):
         who = described[grant.principal]

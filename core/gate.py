@@ -40,6 +40,14 @@ def open_scope(database: Database, settings: Settings, audience: Audience) -> It
         yield _enter(connection, admitted(connection, settings, readers))
 
 
+@contextmanager
+def remaining_scope(database: Database, settings: Settings, audience: Audience) -> Iterator[Scope]:
+    """What the asker may read, but not everyone in the audience."""
+    with database.snapshot() as connection:
+        own = admitted(connection, settings, _readers_of(connection, settings, Audience(audience.asker)))
+        yield _enter(connection, own - admitted(connection, settings, _readers_of(connection, settings, audience)))
+
+
 def operator_scope(connection: Connection) -> Scope:
     """Everything that is stored. For the command line only."""
     return _enter(connection, frozenset(row.access_id for row in connection.execute(SQL["all_accesses"])))
@@ -71,11 +79,12 @@ def _readers_of(connection: Connection, settings: Settings, audience: Audience) 
     if audience.place is Place.DIRECT:
         return asker
     members = identify(connection, settings, audience.members)
-    if any(reader.standing != "employee" for reader in asker + members):
-        return []
-    # Any employee can read a public channel, so there the members add nothing to that reader.
-    present = members if audience.place is Place.PRIVATE_CHANNEL else []
-    return [any_employee(connection, settings), *asker, *present]
+    if audience.place is Place.PUBLIC_CHANNEL:
+        # Any employee can read along, so those who have joined add nothing to that reader.
+        return [any_employee(connection, settings), *asker, *(m for m in members if m.standing != "employee")]
+    # Whoever joins later reads the history, which is what "org_wide" is for.
+    narrowed = settings.organization.channel_answers == "org_wide"
+    return [*asker, *members, *([any_employee(connection, settings)] if narrowed else [])]
 
 
 def _enter(connection: Connection, accesses: frozenset[int]) -> Scope:

@@ -31,50 +31,60 @@ def any_employee(connection: Connection, settings: Settings) -> Reader:
 
 def identify(connection: Connection, settings: Settings, accounts: Sequence[Account]) -> list[Reader]:
     issuers = [access.ORGANIZATION, *settings.sources]
-    addresses = _main_addresses(connection, accounts)
-    flags: dict[str | None, dict[str, str]] = defaultdict(dict)
-    for row in connection.execute(SQL["flags"], {"addresses": addresses, "issuers": issuers}):
+    people = _people(connection, accounts)
+    flags: dict[str, dict[str, str]] = defaultdict(dict)
+    asked = {"addresses": [name for names in people for name in names], "issuers": issuers}
+    for row in connection.execute(SQL["flags"], asked):
         flags[row.address][row.flag] = row.issuer
 
     staff = len(accounts)
     seeds = [(staff, principal, False) for principal in organization_wide(settings)]
     seeds += [(staff, group, True) for group in everyone_groups(settings)]
-    for number, address in enumerate(addresses):
-        if address:
-            seeds.append((number, access.person(address), False))
-            seeds += [(number, access.user(issuer, address), True) for issuer in issuers]
+    for number, names in enumerate(people):
+        seeds += [(number, access.person(name), False) for name in names]
+        seeds += [(number, access.user(issuer, name), True) for name in names for issuer in issuers]
     held = _held(connection, seeds)
 
     readers = []
-    for number, (account, address) in enumerate(zip(accounts, addresses, strict=True)):
-        own = held[number]
-        if not address:
+    for number, (account, names) in enumerate(zip(accounts, people, strict=True)):
+        own, flagged = held[number], {flag: issuer for name in names for flag, issuer in flags[name].items()}
+        if not names:
             reason = "the account has no address that belongs to one person"
             readers.append(Reader(address=None, standing="barred", reason=reason))
-        elif issuer := flags[address].get("suspended"):
+        elif issuer := flagged.get("suspended"):
             reason = f"{_directory_of(issuer)} says that the account is suspended"
-            readers.append(Reader(address=address, standing="barred", reason=reason))
-        elif reason := _why_guest(settings, account, address, own, flags[address].get("guest")):
-            readers.append(Reader(address=address, standing="guest", reason=reason, principals=own))
+            readers.append(Reader(address=names[0], standing="barred", reason=reason))
+        elif reason := _why_guest(settings, account, names[0], own, flagged.get("guest")):
+            readers.append(Reader(address=names[0], standing="guest", reason=reason, principals=own))
         else:
-            readers.append(Reader(address=address, standing="employee", principals=own | held[staff]))
+            readers.append(Reader(address=names[0], standing="employee", principals=own | held[staff]))
     return readers
 
 
-def is_admin(connection: Connection, settings: Settings, account: Account) -> bool:
+def is_admin(settings: Settings, account: Account, reader: Reader) -> bool:
     """Being an admin gives no right to read anything."""
-    [reader] = identify(connection, settings, [account])
     addresses = {reader.address, access.fold(account.address or "")}
     return reader.standing != "barred" and not addresses.isdisjoint(settings.organization.admins)
 
 
+def is_in_pilot(settings: Settings, account: Account, reader: Reader) -> bool:
+    pilot = settings.chat.pilot
+    groups = {named_group(settings, name.removeprefix("group:")) for name in pilot if name.startswith("group:")}
+    addresses = {reader.address, access.fold(account.address or "")}
+    everyone = access.EVERYONE in pilot and reader.standing == "employee"
+    return not pilot or everyone or not addresses.isdisjoint(pilot) or not groups.isdisjoint(reader.principals)
+
+
 def employees_group(settings: Settings) -> str | None:
-    """The `employees` setting: a group in the organization's directory files, or SOURCE:GROUP."""
-    if not (name := settings.organization.employees):
-        return None
+    return named_group(settings, name) if (name := settings.organization.employees) else None
+
+
+def named_group(settings: Settings, name: str) -> str:
+    """A group as the settings name it: one in the organization's directory files, or SOURCE:GROUP."""
     source, _, rest = name.partition(":")
-    if rest and source in settings.sources:
-        return access.group(source, rest)
+    for known in settings.sources if rest else ():
+        if access.fold(known) == access.fold(source):
+            return access.group(known, rest)
     return access.group(access.ORGANIZATION, name)
 
 
@@ -106,12 +116,21 @@ def everyone_groups(settings: Settings) -> list[str]:
     return [access.group(name, group) for name, source in settings.sources.items() for group in source.everyone]
 
 
-def _main_addresses(connection: Connection, accounts: Sequence[Account]) -> list[str | None]:
-    given = [access.fold(account.address or "") for account in accounts]
-    given = [address if access.is_address(address) else "" for address in given]
-    principals = [access.user(access.ORGANIZATION, address) for address in given]
-    linked = dict(connection.execute(SQL["main_addresses"], {"principals": principals}).fetchall())
-    return [linked.get(principal, address) or None for principal, address in zip(principals, given, strict=True)]
+def _people(connection: Connection, accounts: Sequence[Account]) -> list[tuple[str, ...]]:
+    """Each account's main address, followed by its other names. None at all unless they lead to one person."""
+    given = []
+    for account in accounts:
+        address = [name for name in [access.fold(account.address or "")] if access.is_address(name)]
+        given.append([access.user(access.ORGANIZATION, name) for name in (*address, *account.aliases)])
+    rows = connection.execute(SQL["main_addresses"], {"principals": [each for names in given for each in names]})
+    linked = dict(rows.fetchall())
+    people = []
+    for principals in given:
+        names = [access.name_of(principal) for principal in principals]
+        mains = {linked[principal] for principal in principals if principal in linked}
+        main = next(iter(mains or filter(access.is_address, names)), None)
+        people.append(tuple(dict.fromkeys((main, *names))) if main and len(mains) < 2 else ())
+    return people
 
 
 def _held(connection: Connection, seeds: Iterable[tuple[int, str, bool]]) -> dict[int, frozenset[str]]:

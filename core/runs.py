@@ -35,5 +35,10 @@ def request_runs(
     return [row.id for row in rows]
 
 
+def running_runs(database: Database, sources: Sequence[str]) -> dict[str, int]:
+    """For each source, a run so recent that asking again can only be a repeat of the request for it."""
+    return dict(database.run(SQL["running"], sources=list(sources)))
+
+
 def read_runs(database: Database, ids: Sequence[int]) -> list[Run]:
     return [Run(**row._asdict()) for row in database.run(SQL["read"], ids=list(ids))]

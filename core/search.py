@@ -12,13 +12,12 @@ from core import models
 from core.documents import Document
 from core.gate import Scope
 from core.queries import Queries
-from core.settings import ModelSettings
+from core.settings import MAX_QUESTION, ModelSettings
 from core.terms import terms
 from core.text import one_line
 
 SQL = Queries("core", "search")
 
-_MAX_QUESTION = 2000
 _CANDIDATES = 50
 RERANKED = 10
 _RANK_OFFSET = 60
@@ -35,7 +34,7 @@ class Question:
     def turns(self) -> list[tuple[str, float]]:
         """The question and the turns before it, newest first, each counting for less than the last."""
         turns = (self.text, *reversed(self.earlier[-_TURNS:]))
-        return [(one_line(turn)[:_MAX_QUESTION], _FADE**age) for age, turn in enumerate(turns)]
+        return [(one_line(turn)[:MAX_QUESTION], _FADE**age) for age, turn in enumerate(turns)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +52,8 @@ class Passage:
 
 
 def search(scope: Scope, chosen: ModelSettings, question: Question, limit: int) -> list[Passage]:
+    if not scope.accesses:
+        return []
     depth = max(limit, _CANDIDATES)
     scores = _fuse(by_meaning(scope, chosen.embedder, question, depth), by_keyword(scope, question, depth))
     best = sorted(scores, key=lambda id: (-scores[id], id))[: max(limit, RERANKED)]

@@ -23,6 +23,7 @@ from core.errors import UsageError
 from core.text import decode
 
 READERS_MISPLACED = '"readers" is only for folders and Confluence HTML. This export carries its own permissions'
+MAX_QUESTION = 2000
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
@@ -73,6 +74,13 @@ def _source_name(value: str) -> str:
     return value
 
 
+def _channel(value: str) -> str:
+    if not re.fullmatch(r"[^\s#]+", channel := access.fold(value).removeprefix("#")):
+        raise ValueError(f'"{value}" is not a channel\'s name or id')
+    return channel
+
+
+Port = Annotated[int, Field(ge=1, le=65535)]
 Address = Annotated[str, AfterValidator(_address)]
 SettingsPath = Annotated[Path, BeforeValidator(_path)]
 OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str | dict) else value)
@@ -158,16 +166,32 @@ class ModelSettings(_Table):
         }
 
 
+class ChatSettings(_Table):
+    pilot: Readers = ()
+    contact: Annotated[str, Field(pattern=r"\S", max_length=200)] | None = None
+    questions_per_minute: Annotated[int, Field(ge=1)] = 15
+    question_length: Annotated[int, Field(ge=1, le=MAX_QUESTION)] = 1000
+
+
 class SlackSettings(_Table):
     host: str = "127.0.0.1"
-    port: Annotated[int, Field(ge=1, le=65535)] = 3000
+    port: Port = 3000
+    help_channels: Annotated[tuple[Annotated[str, AfterValidator(_channel)], ...], OneOrMany] = ()
+
+
+class TeamsSettings(_Table):
+    host: str = "127.0.0.1"
+    port: Port = 3978
+    trial: bool = False
 
 
 class Settings(_Table):
     organization: Organization
     sources: dict[Annotated[str, AfterValidator(_source_name)], SourceSettings] = {}
     models: ModelSettings = ModelSettings()
+    chat: ChatSettings = ChatSettings()
     slack: SlackSettings = SlackSettings()
+    teams: TeamsSettings = TeamsSettings()
 
     def select(self, names: list[str]) -> list[str]:
         """The sources with these names, or all of them when no name is given."""

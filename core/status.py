@@ -1,4 +1,4 @@
-"""The state of each source, with what keeps people from reading it. For the operator only."""
+"""The state of each source, with what keeps people from reading it. Its titles are for the operator only."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -116,14 +116,21 @@ def status(database: Database, settings: Settings) -> dict[str, SourceStatus]:
     return sources
 
 
+def failures_in(scope: Scope) -> dict[str, list[Failure]]:
+    failures = defaultdict(list)
+    for row in scope.read(SQL["failures"]):
+        failures[row.source].append(Failure(row.key, row.title, row.reason))
+    return failures
+
+
 def _count_items(scope: Scope, sources: dict[str, SourceStatus]) -> None:
     for row in scope.read(SQL["items"]):
         if row.state == "pending":
             sources[row.source].pending = row.items
         elif row.state == "vanished":
             sources[row.source].hidden = row.items
-    for row in scope.read(SQL["failures"]):
-        sources[row.source].failed.append(Failure(row.key, row.title, row.reason))
+    for name, failures in failures_in(scope).items():
+        sources[name].failed = failures
     for row in scope.read(SQL["flagged"]):
         sources[row.source].flagged.append(Flagged(row.key, row.title, row.notes))
 

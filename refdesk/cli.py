@@ -165,6 +165,29 @@ def status(as_json: Json = False, config: Config = None) -> None:
 
 
 @app.command()
+def manifest(
+    platform: Literal["slack", "teams"],
+    name: Annotated[str, Option(help="What the bot is called.")] = "Refdesk",
+    url: Annotated[
+        str | None, Option(help="Slack: your public address, if not Socket Mode. Teams: your company's web page.")
+    ] = None,
+    follow_ups: Annotated[
+        bool, Option("--follow-ups", help="Slack: answer in the bot's threads without a mention.")
+    ] = False,
+    app_id: Annotated[str | None, Option(metavar="GUID", help="Teams: the bot's id. Else TEAMS_APP_ID.")] = None,
+    output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Where to write it.")] = None,
+    config: Config = None,
+) -> None:
+    """Write the manifest of the Slack app, or the package of the Teams app."""
+    from refdesk.commands import manifest
+
+    if platform == "slack":
+        manifest.slack(_installation(config), name, url, output, follow_ups=follow_ups)
+    else:
+        manifest.teams(_installation(config), name, app_id, url, output)
+
+
+@app.command()
 def up(
     detach: Annotated[bool, Option("--detach", "-d", help="Run in the background.")] = False,
     config: Config = None,
@@ -186,7 +209,7 @@ def down(config: Config = None) -> None:
 
 @app.command(rich_help_panel="One role, for containers")
 def bot(config: Config = None) -> None:
-    """Answer questions from Slack."""
+    """Answer questions from Slack and Teams."""
     from refdesk.commands import roles
 
     _log_times()

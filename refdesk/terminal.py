@@ -7,9 +7,10 @@ from pydantic_core import to_jsonable_python
 from rich.console import Console
 from rich.text import Text
 
-from core.answer import Answer
+from core.answer import Answer, Reply
 from core.documents import Citation, Document
 from core.status import Unresolved
+from core.wording import count
 
 _SHOWN = 10
 # Markup is off, so that brackets in a document stay brackets.
@@ -35,10 +36,6 @@ def complain(text: str) -> None:
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, default=to_jsonable_python), flush=True)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def cite(document: Document) -> Text:
@@ -71,7 +68,14 @@ def show_unresolved(groups: list[Unresolved], users: list[Unresolved]) -> None:
         show_list(heading, lines)
 
 
-def show_answer(answer: Answer, *, indent: int = 0) -> None:
+def show_reply(reply: Reply, *, indent: int = 0) -> None:
+    _show_answer(reply.open, indent)
+    if reply.private:
+        say("Sent to the asker alone:", "italic", indent=indent)
+        _show_answer(reply.private, indent + 2)
+
+
+def _show_answer(answer: Answer, indent: int) -> None:
     say(answer.text, indent=indent)
     for number, document in enumerate(answer.sources, start=1):
         say(Text.assemble((f"[{number}] ", "cyan"), cite(document)), indent=indent + 2)

@@ -1,7 +1,7 @@
 import itertools
 import os
 import sys
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import psycopg
@@ -23,7 +23,7 @@ _numbers = itertools.count()
 def clean_environment():
     """No test may reach the servers or the workspace that the developer's shell names."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith(("REFDESK_", "SLACK_"))]:
+        for name in [name for name in os.environ if name.startswith(("REFDESK_", "SLACK_", "TEAMS_"))]:
             patch.delenv(name)
         yield
 
@@ -43,6 +43,12 @@ class Servers:
         self.as_superuser(f"CREATE DATABASE {name} TEMPLATE {template} OWNER {owner}")
         return postgres.url_of(self.home, owner, name)
 
+    @contextmanager
+    def company(self, folder, template="refdesk"):
+        url = self.new_database(template)
+        with closing(Database(url)) as database:
+            yield Company(folder, database, {"REFDESK_DATABASE_URL": url, "REFDESK_REDIS_URL": self.redis_url})
+
 
 @pytest.fixture(scope="session")
 def servers(tmp_path_factory):
@@ -56,9 +62,8 @@ def servers(tmp_path_factory):
 
 @pytest.fixture
 def company(servers, tmp_path):
-    url = servers.new_database()
-    with closing(Database(url)) as database:
-        yield Company(tmp_path, database, {"REFDESK_DATABASE_URL": url, "REFDESK_REDIS_URL": servers.redis_url})
+    with servers.company(tmp_path) as company:
+        yield company
 
 
 @pytest.fixture

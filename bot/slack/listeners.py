@@ -1,33 +1,27 @@
-"""The Bolt app: Slack's events and the slash command, translated for the inbox."""
+"""The Bolt app: Slack's events, commands and clicks, translated for the inbox."""
 
 import logging
+import re
 import uuid
 from collections.abc import Callable
 from typing import Any
 
 from slack_bolt import Ack, App, BoltResponse
 
-from bot.commands import is_command, run_command
-from bot.conversation import HELP
 from bot.inbox import Inbox
-from bot.platform import Message
-from bot.slack.markup import escape, plain
+from bot.platform import Kind, Message
+from bot.slack.markup import plain
 from bot.slack.workspace import Workspace
-from core.database import Database
-from core.errors import RefdeskError, trace_of
+from core.errors import cause_of
 from core.settings import Settings
 
 _WRITTEN_BY_PEOPLE = (None, "file_share", "thread_broadcast")
+_CLICKS = (Kind.HELPFUL, Kind.UNHELPFUL, Kind.SEND_IN)
+_ANYTHING = re.compile("")
 log = logging.getLogger(__name__)
 
 
-def create_app(
-    workspace: Workspace,
-    inbox: Inbox,
-    database: Database,
-    current_settings: Callable[[], Settings],
-    secret: str | None,
-) -> App:
+def create_app(workspace: Workspace, inbox: Inbox, current_settings: Callable[[], Settings], secret: str | None) -> App:
     """`secret` is the signing secret. Socket Mode has no use for one."""
     bolt_log = logging.getLogger("slack_bolt.app")
     # Bolt's warnings print whole request bodies.
@@ -37,55 +31,101 @@ def create_app(
         logger=bolt_log,
         signing_secret=secret,
         request_verification_enabled=secret is not None,
-        # The listeners finish before Slack is answered, so a question is recorded before it is acknowledged.
+        # The listeners finish before Slack is answered, so a message is recorded before it is acknowledged.
         process_before_response=True,
     )
 
-    @app.event("app_mention")
-    @app.event("message")
-    def record_question(body: dict[str, Any]) -> None:
-        if message := _question_in(body):
+    @app.middleware
+    def refuse_other_workspaces(body: dict[str, Any], next: Callable[[], BoltResponse]) -> BoltResponse:
+        team = body.get("team_id") or (body.get("team") or {}).get("id")
+        enterprise = body.get("enterprise_id") or (body.get("enterprise") or {}).get("id")
+        named = [
+            (team, enterprise),
+            *((a.get("team_id"), a.get("enterprise_id")) for a in body.get("authorizations") or ()),
+        ]
+        return next() if any(workspace.people.is_ours(*each) for each in named) else BoltResponse(status=403)
+
+    @app.event(_ANYTHING)
+    def record_event(body: dict[str, Any]) -> None:
+        event = body["event"]
+        if event["type"] == "app_home_opened" and event.get("tab") == "home":
+            inbox.record(Message(key=body["event_id"], kind=Kind.HOME, sender=event["user"], place={}))
+        elif event["type"] in ("app_mention", "message") and (message := _written(workspace, current_settings(), body)):
             inbox.record(message)
 
-    @app.command("/refdesk")
-    def slash_command(ack: Ack, command: dict[str, str]) -> None:
-        text, user = plain(command.get("text", "")), command["user_id"]
+    @app.command(_ANYTHING)
+    def record_command(ack: Ack, command: dict[str, str]) -> None:
+        message = Message(
+            key=command.get("trigger_id") or uuid.uuid4().hex,
+            kind=Kind.DIRECT,
+            sender=command["user_id"],
+            place={"respond": command.get("response_url", "")},
+            text=plain(command.get("text", ""), workspace.bot),
+        )
         try:
-            if is_command(text):
-                ack(escape(run_command(database, current_settings(), workspace.account(user), text)))
-            elif text.lower() in ("", "help"):
-                ack(HELP)
-            else:
-                key = command.get("trigger_id") or uuid.uuid4().hex
-                inbox.record(Message(key=key, asker=user, place={"kind": "direct"}, text=text))
-                ack("I will answer you in a direct message.")
+            inbox.record(message)
         except Exception as error:
-            _log(error)
-            ack("Something went wrong, and nothing was done. Please try again, or tell an admin.")
+            # Slack does not deliver a command again.
+            reference = uuid.uuid4().hex[:8]
+            log.error("Message %s could not be recorded: %s", reference, cause_of(error))
+            ack(f"Something went wrong on my side. Please try again, or tell an admin (reference {reference}).")
+        else:
+            ack("One moment…")
+
+    @app.action(_ANYTHING)
+    def record_click(ack: Ack, body: dict[str, Any], action: dict[str, Any]) -> None:
+        if action["action_id"] in _CLICKS:
+            container, user = body.get("container") or {}, body["user"]["id"]
+            thread = container.get("thread_ts") or (body.get("message") or {}).get("thread_ts")
+            place = {
+                name: value for name, value in (("channel", container.get("channel_id")), ("thread", thread)) if value
+            }
+            key = f"{user}:{action['action_ts']}"
+            inbox.record(
+                Message(key=key, kind=Kind(action["action_id"]), sender=user, place=place, text=action["value"])
+            )
+        ack()
 
     @app.error
     def ask_for_redelivery(error: Exception) -> BoltResponse:
-        _log(error)
+        log.error("A request from Slack failed: %s", cause_of(error))
         return BoltResponse(status=500)
 
     return app
 
 
-def _log(error: Exception) -> None:
-    log.error("A request from Slack failed: %s", error if isinstance(error, RefdeskError) else trace_of(error))
-
-
-def _question_in(body: dict[str, Any]) -> Message | None:
+def _written(workspace: Workspace, settings: Settings, body: dict[str, Any]) -> Message | None:
     event = body["event"]
-    direct = event.get("channel_type") == "im"
     if event.get("bot_id") or event.get("subtype") not in _WRITTEN_BY_PEOPLE:
         return None
-    if event.get("user") in (None, "USLACK", "USLACKBOT") or not (direct or event["type"] == "app_mention"):
+    if event.get("user") in (None, "USLACK", "USLACKBOT") or not (kind := _kind_of(workspace, settings, event)):
         return None
-    kind = "direct" if direct else "shared" if body.get("is_ext_shared_channel") else "channel"
-    place = {"kind": kind, "channel": event["channel"]}
-    if thread := event.get("thread_ts") or (None if direct else event["ts"]):
+    place = {"channel": event["channel"], "ts": event["ts"]}
+    if thread := event.get("thread_ts") or (None if kind is Kind.DIRECT else event["ts"]):
         place["thread"] = thread
-    # One mention can arrive as two events with different ids, but with the same channel and time.
-    key = f"{event['channel']}:{event['ts']}"
-    return Message(key=key, asker=event["user"], place=place, text=plain(event.get("text") or ""))
+    if body.get("is_ext_shared_channel"):
+        place["shared"] = "yes"
+    return Message(
+        # One mention can arrive as two events with different ids, but with the same channel and time.
+        key=f"{event['channel']}:{event['ts']}",
+        kind=kind,
+        sender=event["user"],
+        place=place,
+        conversation=f"{event['channel']}:{thread}" if thread else event["channel"],
+        text=plain(event.get("text") or "", workspace.bot),
+    )
+
+
+def _kind_of(workspace: Workspace, settings: Settings, event: dict[str, Any]) -> Kind | None:
+    mentioned = re.findall(r"<@(\w+)", event.get("text") or "")
+    if event.get("channel_type") == "im":
+        return Kind.DIRECT
+    if event["type"] == "app_mention" or workspace.bot in mentioned:
+        return Kind.MENTION
+    if mentioned:
+        return None
+    if event.get("thread_ts"):
+        return Kind.FOLLOW_UP
+    named = settings.slack.help_channels
+    overheard = named and (event["channel"].lower() in named or workspace.channel_name(event["channel"]) in named)
+    return Kind.OVERHEARD if overheard else None

@@ -4,52 +4,97 @@ import html
 import re
 from typing import Any
 
-from core.answer import Answer
-from core.documents import Citation
+from bot.platform import Kind, Post, Source
+from bot.posts import is_code, split
 
 _TOKEN = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
+_PART = 2900
+_MAX_TEXT = 4000
+_MAX_URL = 3000
 
 
-def plain(text: str) -> str:
-    """What the person typed, with links as their labels and without mentions."""
-    typed = _TOKEN.sub(lambda token: token[2] or ("" if token[1].startswith(("@", "!", "#")) else token[1]), text)
-    return html.unescape(typed).strip()
+def plain(text: str, bot: str) -> str:
+    """What the person typed. Web links are their addresses, and mentions of other people stay."""
+
+    def untangle(token: re.Match[str]) -> str:
+        if token[1].startswith("@"):
+            return "" if token[1][1:] == bot else token[0]
+        if token[1].startswith(("!", "#")):
+            return token[2] or ""
+        return token[1] if token[1].startswith("http") and "/" in token[1].partition("//")[2] else token[2] or token[1]
+
+    return html.unescape(_TOKEN.sub(untangle, text)).strip(" \n,:")
 
 
-def escape(text: str) -> str:
-    """These three characters are all that can make a mention or a labelled link."""
-    return html.escape(text, quote=False)
+def messages_of(post: Post) -> list[dict[str, Any]]:
+    """The arguments of each chat.postMessage that a post takes."""
+    return [
+        {
+            "blocks": blocks_of(part),
+            "text": _fallback(part),
+            # Slack's servers fetch the links that they unfurl.
+            "unfurl_links": False,
+            "unfurl_media": False,
+        }
+        for part in split(post, _PART)
+    ]
 
 
-def message_of(answer: Answer) -> dict[str, Any]:
-    """The arguments of chat.postMessage. Rich text elements are literal, so documents cannot add markup."""
-    parts = [{"type": "rich_text_quote", "elements": [_text(text)]} for text in answer.paragraphs]
-    parts += [_source(number, document) for number, document in enumerate(answer.sources, start=1)]
-    parts = parts or [{"type": "rich_text_section", "elements": [_text(answer.refusal)]}]
-    sources = "".join(f"\n[{n}] {_fallback(document)}" for n, document in enumerate(answer.sources, start=1))
-    return {
-        "blocks": [{"type": "rich_text", "elements": parts}],
-        "text": escape(answer.text) + sources,
-        # Slack's servers fetch the links that they unfurl.
-        "unfurl_links": False,
-        "unfurl_media": False,
-    }
+def blocks_of(post: Post) -> list[dict[str, Any]]:
+    """Rich text elements are literal, so documents cannot add markup or mentions."""
+    parts = [_element("section", _text(post.words))] if post.words else []
+    parts += [_element("preformatted" if is_code(quote) else "quote", _text(quote)) for quote in post.quotes]
+    parts += [
+        _element("section", _text(f"[{s.number}] "), _link(s.title, s.url), _text(f" · {s.details}"))
+        for s in post.sources
+    ]
+    parts += [_element("section", _link("Go to the thread", post.origin))] if post.origin else []
+    buttons = [(":+1:", Kind.HELPFUL), (":-1:", Kind.UNHELPFUL)] if post.votes else []
+    buttons += [("Send this question to the admins", Kind.SEND_IN)] if post.offer else []
+    actions = [
+        {
+            "type": "button",
+            "text": {"type": "plain_text", "text": label, "emoji": True},
+            "action_id": kind,
+            "value": post.reference,
+        }
+        for label, kind in buttons
+    ]
+    return [{"type": "rich_text", "elements": parts}, *([{"type": "actions", "elements": actions}] if actions else [])]
+
+
+def home_of(post: Post) -> dict[str, Any]:
+    return {"type": "home", "blocks": [block for part in split(post, _PART) for block in blocks_of(part)]}
+
+
+def _element(kind: str, *leaves: dict[str, str]) -> dict[str, Any]:
+    return {"type": f"rich_text_{kind}", "elements": list(leaves)}
 
 
 def _text(text: str) -> dict[str, str]:
     return {"type": "text", "text": text}
 
 
-def _source(number: int, document: Citation) -> dict[str, Any]:
-    title = {"type": "link", "url": document.url, "text": document.title} if document.url else _text(document.title)
-    details = [_text(_details(document))] if _details(document) else []
-    return {"type": "rich_text_section", "elements": [_text(f"[{number}] "), title, *details]}
+def _link(text: str, url: str | None) -> dict[str, str]:
+    return {"type": "link", "url": url, "text": text} if url and len(url) <= _MAX_URL else _text(text)
 
 
-def _fallback(document: Citation) -> str:
-    title = f"<{escape(document.url)}|{escape(document.title)}>" if document.url else escape(document.title)
-    return title + escape(_details(document))
+def _fallback(post: Post) -> str:
+    """For notifications and screen readers. The blocks hold everything, so this may be cut, at a whole line."""
+    lines = [
+        *_escape("\n\n".join(filter(None, (post.words, *post.quotes)))).split("\n"),
+        *map(_source_line, post.sources),
+    ]
+    while len(lines) > 1 and len("\n".join(lines)) > _MAX_TEXT:
+        lines.pop()
+    return "\n".join(lines)[:_MAX_TEXT]
 
 
-def _details(document: Citation) -> str:
-    return "".join(f" · {detail}" for detail in (document.location, document.date) if detail)
+def _source_line(source: Source) -> str:
+    title = f"<{_escape(source.url)}|{_escape(source.title)}>" if source.url else _escape(source.title)
+    return f"[{source.number}] {title} · {_escape(source.details)}"
+
+
+def _escape(text: str) -> str:
+    """These three characters are all that can make a mention or a labelled link."""
+    return html.escape(text, quote=False)

@@ -1,133 +1,123 @@
-"""Slack's Web API as the conversation flow needs it: who is here, and posting to them."""
+"""A Slack workspace as the conversation flow sees it."""
 
 import logging
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import suppress
+from urllib.parse import urlsplit
 
-from slack_sdk import WebClient
-from slack_sdk.errors import SlackApiError
+from slack_sdk import WebClient, WebhookClient
 from slack_sdk.http_retry import ConnectionErrorRetryHandler, RateLimitErrorRetryHandler
 
-from bot.platform import Message
-from bot.slack.markup import message_of
-from core.answer import Answer
+from bot.platform import Kind, Message, Post
+from bot.slack.markup import home_of, messages_of
+from bot.slack.people import People, calling_slack
 from core.audience import Account, Audience, Place
-from core.errors import RefdeskError, first_line
+from core.errors import RefdeskError
 
-_PAGE = 200
-# users.info allows about 100 calls a minute, so members' profiles are listed in bulk and kept briefly.
-_BULK = 30
-_PROFILE_SECONDS = 60
+_WORKING = "eyes"
+_RESPONSE_HOSTS = ("hooks.slack.com", "hooks.slack-gov.com")
+_RESPONSES = 4
+_NAME_SECONDS = 600
 log = logging.getLogger(__name__)
-
-
-@contextmanager
-def calling_slack(method: str) -> Iterator[None]:
-    """The SDK's own messages hold whole responses."""
-    try:
-        yield
-    except SlackApiError as error:
-        needed = f" (it needs the scope {scope})" if (scope := error.response.get("needed")) else ""
-        raise RefdeskError(
-            f"Slack refused {method}: {error.response.get('error')}{needed}. Check the app's tokens and scopes."
-        ) from None
-    except OSError as error:
-        raise RefdeskError(f"Slack cannot be reached for {method}: {first_line(error)}.") from None
 
 
 class Workspace:
     name = "slack"
+    prefix = "/refdesk "
 
     def __init__(self, token: str, api_url: str) -> None:
-        retries = [ConnectionErrorRetryHandler(), RateLimitErrorRetryHandler(max_retry_count=3)]
-        self.client = WebClient(token=token, base_url=api_url, retry_handlers=retries)
+        self._retries = [ConnectionErrorRetryHandler(), RateLimitErrorRetryHandler(max_retry_count=5)]
+        self.client = WebClient(token=token, base_url=api_url, retry_handlers=self._retries)
         with calling_slack("auth.test with SLACK_BOT_TOKEN"):
             identity = self.client.auth_test()
-        self._team: str = identity["team_id"]
-        self._enterprise: str | None = identity.get("enterprise_id")
-        self._profiles: dict[str, tuple[float, dict[str, Any]]] = {}
+        self.bot: str = identity["user_id"]
+        self.people = People(self.client, identity["team_id"], identity.get("enterprise_id"))
+        self._names: dict[str, tuple[float, str]] = {}
 
-    def account(self, user_id: str) -> Account:
-        return self._account_of(self._fetch_profile(user_id))
+    def account(self, message: Message, user: str) -> Account:
+        return self.people.account(user)
 
-    def audience(self, message: Message) -> Audience:
-        asker = self.account(message.asker)
-        if message.place["kind"] == "direct":
+    def audience(self, message: Message, asker: Account) -> Audience:
+        if message.kind is Kind.DIRECT:
             return Audience(asker)
+        channel = message.place["channel"]
         try:
-            place = Place.UNSAFE if message.place["kind"] == "shared" else self._place(message.place["channel"])
-            if place in (Place.DIRECT, Place.UNSAFE):
-                return Audience(asker, place)
-            return Audience(asker, place, self._members(message.place["channel"]))
+            place = Place.UNSAFE if "shared" in message.place else self.people.place(channel)
+            return Audience(asker, place, () if place is Place.UNSAFE else self.people.members(channel))
         except RefdeskError as error:
-            log.warning("Nothing is answered in %s, whose readers are unknown: %s", message.place["channel"], error)
+            log.warning("Nothing is answered openly in %s, whose readers are unknown: %s", channel, error)
             return Audience(asker, Place.UNSAFE)
 
-    def reply(self, message: Message, answer: Answer) -> None:
+    def channel_name(self, channel: str) -> str:
+        seen, name = self._names.get(channel, (None, ""))
+        if seen is None or time.monotonic() - seen > _NAME_SECONDS:
+            with calling_slack("conversations.info"):
+                name = self.client.conversations_info(channel=channel)["channel"].get("name", "")
+            self._names[channel] = (time.monotonic(), name)
+        return name
+
+    def link_to(self, message: Message) -> str | None:
+        with suppress(RefdeskError), calling_slack("chat.getPermalink"):
+            found = self.client.chat_getPermalink(channel=message.place["channel"], message_ts=message.place["ts"])
+            return str(found["permalink"])
+        return None
+
+    def find(self, address: str) -> str | None:
+        with calling_slack("users.lookupByEmail", harmless=("users_not_found",)):
+            return str(self.client.users_lookupByEmail(email=address)["user"]["id"])
+        return None
+
+    def show_work(self, message: Message, *, working: bool) -> None:
+        if "ts" in message.place:
+            react = self.client.reactions_add if working else self.client.reactions_remove
+            with calling_slack("a reaction", harmless=("already_reacted", "no_reaction")):
+                react(channel=message.place["channel"], timestamp=message.place["ts"], name=_WORKING)
+
+    def reply(self, message: Message, post: Post) -> list[str]:
+        if message.kind is Kind.HOME:
+            with calling_slack("views.publish"):
+                self.client.views_publish(user_id=message.sender, view=home_of(post))
+        elif "ts" in message.place and message.kind is not Kind.REPORT:
+            self._post(message.place["channel"], message.place.get("thread"), post)
+        elif not self._respond(message, post):
+            self.send(message, message.sender, post)
+        return []
+
+    def send(self, message: Message, user: str, post: Post) -> list[str]:
+        with calling_slack("conversations.open"):
+            channel = self.client.conversations_open(users=user)["channel"]["id"]
+        self._post(channel, None, post)
+        return []
+
+    def whisper(self, message: Message, post: Post) -> bool:
         if "channel" not in message.place:
-            self.reply_privately(message, answer)
-            return
+            return False
+        # A note in a thread shows only once the thread has a reply. The channel itself always shows it.
+        thread = message.place.get("thread") if message.place.get("thread") != message.place.get("ts") else None
+        with suppress(RefdeskError), calling_slack("chat.postEphemeral"):
+            for part in messages_of(post):
+                self.client.chat_postEphemeral(
+                    channel=message.place["channel"],
+                    user=message.sender,
+                    thread_ts=thread,
+                    text=part["text"],
+                    blocks=part["blocks"],
+                )
+            return True
+        return False
+
+    def _post(self, channel: str, thread: str | None, post: Post) -> None:
         with calling_slack("chat.postMessage"):
-            thread = message.place.get("thread")
-            self.client.chat_postMessage(channel=message.place["channel"], thread_ts=thread, **message_of(answer))
+            for part in messages_of(post):
+                self.client.chat_postMessage(channel=channel, thread_ts=thread, **part)
 
-    def reply_privately(self, message: Message, answer: Answer) -> None:
-        with calling_slack("a direct message"):
-            channel = self.client.conversations_open(users=message.asker)["channel"]["id"]
-            self.client.chat_postMessage(channel=channel, **message_of(answer))
-
-    def _place(self, channel_id: str) -> Place:
-        with calling_slack("conversations.info"):
-            channel = self.client.conversations_info(channel=channel_id)["channel"]
-        if channel.get("is_ext_shared") or channel.get("is_pending_ext_shared"):
-            return Place.UNSAFE
-        if channel.get("is_shared") and not channel.get("is_org_shared"):
-            return Place.UNSAFE
-        if channel.get("is_im"):
-            return Place.DIRECT
-        if channel.get("is_private") or channel.get("is_mpim"):
-            return Place.PRIVATE_CHANNEL
-        return Place.PUBLIC_CHANNEL if channel.get("is_private") is False else Place.UNSAFE
-
-    def _members(self, channel: str) -> tuple[Account, ...]:
-        """The people in a channel. The roster itself is never cached."""
-        with calling_slack("conversations.members"):
-            pages = self.client.conversations_members(channel=channel, limit=_PAGE)
-            ids = [id for page in pages for id in page["members"] if id != "USLACKBOT"]
-        if not ids:
-            raise RefdeskError("Slack gave an empty roster.")
-        oldest = time.monotonic() - _PROFILE_SECONDS
-        known = {id: profile for id, (seen, profile) in self._profiles.copy().items() if seen > oldest}
-        if len(set(ids) - known.keys()) > _BULK:
-            with calling_slack("users.list"):
-                known = {user["id"]: user for page in self.client.users_list(limit=_PAGE) for user in page["members"]}
-            self._profiles = {id: (time.monotonic(), profile) for id, profile in known.items()}
-        profiles = [known.get(id) or self._fetch_profile(id) for id in ids]
-        aside = [p.get("deleted") or (p.get("is_bot") and self._is_ours(p)) for p in profiles]
-        return tuple(self._account_of(p) for p, is_aside in zip(profiles, aside, strict=True) if not is_aside)
-
-    def _fetch_profile(self, user_id: str) -> dict[str, Any]:
-        with calling_slack("users.info"):
-            profile: dict[str, Any] = self.client.users_info(user=user_id)["user"]
-        self._profiles[user_id] = (time.monotonic(), profile)
-        return profile
-
-    def _is_ours(self, user: dict[str, Any]) -> bool:
-        """No single flag marks an outsider, so the workspace or Grid organization is compared."""
-        enterprise = (user.get("enterprise_user") or {}).get("enterprise_id")
-        ours = user.get("team_id") == self._team or (bool(self._enterprise) and enterprise == self._enterprise)
-        return ours and not user.get("is_stranger")
-
-    def _account_of(self, user: dict[str, Any]) -> Account:
-        # An outsider's address is whatever their own organization says it is.
-        if (
-            not self._is_ours(user)
-            or user.get("deleted")
-            or user.get("is_bot")
-            or user.get("is_email_confirmed") is False
-        ):
-            return Account(None)
-        guest = bool(user.get("is_restricted") or user.get("is_ultra_restricted"))
-        return Account((user.get("profile") or {}).get("email") or None, guest)
+    def _respond(self, message: Message, post: Post) -> bool:
+        """Answer a slash command where it was typed, for its sender alone. That works five times in half an hour."""
+        url, parts = message.place.get("respond", ""), messages_of(post)
+        trusted = (*_RESPONSE_HOSTS, urlsplit(self.client.base_url).netloc)
+        if urlsplit(url).netloc not in trusted or len(parts) > _RESPONSES:
+            return False
+        hook = WebhookClient(url, retry_handlers=self._retries)
+        with suppress(OSError):
+            return all(hook.send_dict(part | {"response_type": "ephemeral"}).status_code == 200 for part in parts)
+        return False

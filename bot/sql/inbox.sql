@@ -1,21 +1,45 @@
 -- name: record
-INSERT INTO question (platform, key, asker, place, text)
-VALUES (%(platform)s, %(key)s, %(asker)s, %(place)s, %(text)s)
+-- What people say in a thread where the bot was never asked is not kept.
+INSERT INTO message (platform, key, kind, sender, conversation, place, text)
+SELECT %(platform)s, %(key)s, %(kind)s, %(sender)s, %(conversation)s, %(place)s, %(text)s
+WHERE %(kind)s <> 'follow_up' OR EXISTS (
+    SELECT FROM question WHERE platform = %(platform)s AND conversation = %(conversation)s AND text IS NOT NULL
+)
 ON CONFLICT DO NOTHING;
 
 -- name: claim
-UPDATE question SET attempts = attempts + 1, claimed_until = now() + %(claim)s
+-- A report waits for its runs, unless no worker takes them up.
+UPDATE message SET attempts = attempts + 1, claimed_until = now() + %(claim)s
 WHERE id = (
-    SELECT id FROM question
+    SELECT id FROM message
     WHERE finished IS NULL AND platform = %(platform)s AND claimed_until < now()
+      AND (NOT EXISTS (SELECT FROM run WHERE run.id = ANY(waits_for) AND run.finished IS NULL)
+           OR (received < now() - interval '10 minutes'
+               AND NOT EXISTS (SELECT FROM run WHERE state IN ('listing', 'indexing')
+                               AND EXISTS (SELECT FROM worker WHERE seen > now() - interval '1 minute'))))
     ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED
 )
-RETURNING id, attempts, key, asker, place, text;
+RETURNING id, attempts, replied, key, kind, sender, conversation, place, text;
 
 -- name: renew
-UPDATE question SET claimed_until = now() + %(claim)s WHERE id = %(id)s;
+UPDATE message SET claimed_until = now() + %(claim)s WHERE id = %(id)s;
+
+-- name: mark_replied
+UPDATE message SET replied = true WHERE id = %(id)s;
 
 -- name: finish
--- A row outlives the longest redelivery, which is Slack's one day.
-WITH forgotten AS (DELETE FROM question WHERE finished < now() - interval '2 days')
-UPDATE question SET finished = now(), text = NULL WHERE id = %(id)s;
+-- A row outlives the longest redelivery, which is Slack's one day. Its place may hold a secret reply address.
+WITH forgotten AS (
+    DELETE FROM message WHERE id IN (
+        SELECT id FROM message WHERE finished < now() - interval '2 days' FOR UPDATE SKIP LOCKED
+    )
+), erased AS (
+    UPDATE question SET text = NULL WHERE id IN (
+        SELECT id FROM question WHERE text IS NOT NULL AND sent_in IS NULL AND asked < now() - interval '7 days'
+        FOR UPDATE SKIP LOCKED
+    )
+), overheard AS (
+    UPDATE question SET text = NULL FROM message
+    WHERE message.id = %(id)s AND question.id = message.id AND kind IN ('follow_up', 'overheard') AND NOT replied
+)
+UPDATE message SET finished = now(), text = '', place = '{}' WHERE id = %(id)s;

@@ -187,22 +187,82 @@ CREATE TABLE unembedded (
 );
 CREATE INDEX ON unembedded (source, passage_id);
 
--- A question from chat, recorded before it is acknowledged. Its text is erased once it is answered.
-CREATE TABLE question (
+-- All that the bot has to act on, recorded before it is acknowledged: what people write, their clicks,
+-- and syncs to report on.
+CREATE TABLE message (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     platform text NOT NULL,
     key text NOT NULL,
-    asker text NOT NULL,
+    kind text NOT NULL,
+    sender text NOT NULL,
+    conversation text NOT NULL,
     place jsonb NOT NULL,
-    text text,
-    asked timestamptz NOT NULL DEFAULT now(),
-    finished timestamptz,
+    text text NOT NULL,
+    received timestamptz NOT NULL DEFAULT now(),
+    waits_for bigint[] NOT NULL DEFAULT '{}',
     attempts integer NOT NULL DEFAULT 0,
     claimed_until timestamptz NOT NULL DEFAULT '-infinity',
+    replied boolean NOT NULL DEFAULT false,
+    finished timestamptz,
     UNIQUE (platform, key)
 );
-CREATE INDEX open_questions ON question (id) WHERE finished IS NULL;
-CREATE INDEX ON question (finished);
+CREATE INDEX open_messages ON message (id) WHERE finished IS NULL;
+CREATE INDEX ON message (finished);
+CREATE INDEX ON message (platform, sender, received);
+
+-- A message that led to a search. It outlives the message, but its text does not unless the asker sends it in.
+CREATE TABLE question (
+    id bigint PRIMARY KEY,
+    platform text NOT NULL,
+    asker text NOT NULL,
+    conversation text NOT NULL,
+    asked timestamptz NOT NULL DEFAULT now(),
+    text text,
+    -- A digest of who could see it.
+    audience text NOT NULL,
+    -- Of the open answer: its score, and its documents as [source, id].
+    score float8 NOT NULL,
+    sources jsonb NOT NULL,
+    sent_in timestamptz
+);
+CREATE INDEX ON question (platform, conversation, id);
+CREATE INDEX questions_with_text ON question (asked) WHERE text IS NOT NULL AND sent_in IS NULL;
+
+-- For platforms whose votes name the post and not the question.
+CREATE TABLE post (
+    key text PRIMARY KEY,
+    question_id bigint NOT NULL REFERENCES question ON DELETE CASCADE,
+    private boolean NOT NULL
+);
+CREATE INDEX ON post (question_id);
+
+CREATE TABLE vote (
+    question_id bigint NOT NULL REFERENCES question ON DELETE CASCADE,
+    private boolean NOT NULL,
+    voter text NOT NULL,
+    helpful boolean NOT NULL,
+    voted timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (question_id, private, voter)
+);
+
+-- Every use of an admin command, allowed or not.
+CREATE TABLE admin_act (
+    message_id bigint PRIMARY KEY,
+    acted timestamptz NOT NULL DEFAULT now(),
+    platform text NOT NULL,
+    sender text NOT NULL,
+    address text,
+    command text NOT NULL,
+    allowed boolean NOT NULL
+);
+
+-- The accounts of admins who have written to the bot, since Teams offers no way to look one up.
+CREATE TABLE admin_account (
+    platform text NOT NULL,
+    address text NOT NULL,
+    sender text NOT NULL,
+    PRIMARY KEY (platform, address)
+);
 
 -- The second lock. `refdesk.scope` is a bitmap of access ids that lasts for one transaction.
 -- Each policy reads it in a subquery, so that it is decoded once for a statement, not once for a row.

@@ -12,8 +12,7 @@ WHERE access.id = ANY(%(accesses)s::integer[])
 ORDER BY item.source, item.key;
 
 -- name: titles
-SELECT key, title FROM item
-WHERE source = %(source)s AND key = ANY(%(keys)s) AND access_id = ANY(%(accesses)s::integer[]);
+SELECT source, key, title FROM item WHERE key = ANY(%(keys)s::text[]) AND access_id = ANY(%(accesses)s::integer[]);
 
 -- name: entries
 SELECT principal, name, address, problem FROM directory_entry WHERE principal = ANY(%(principals)s::text[]);

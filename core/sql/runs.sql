@@ -8,6 +8,13 @@ ON CONFLICT (source) WHERE state = 'requested' DO UPDATE
 SET reread = run.reread OR excluded.reread, allow_shrink = run.allow_shrink OR excluded.allow_shrink
 RETURNING id;
 
+-- name: running
+-- A run that has long been indexing read its export long ago, and a revocation must not wait for it.
+SELECT DISTINCT ON (source) source, id FROM run
+WHERE source = ANY(%(sources)s::text[]) AND finished IS NULL
+  AND (state = 'requested' OR requested > now() - interval '1 minute')
+ORDER BY source, id DESC;
+
 -- name: read
 SELECT source, state, listed, finished, error, wrong_settings, added, updated, removed, unchanged, embedded,
        (SELECT count(*) FROM item WHERE item.source = run.source AND item.state = 'pending') AS items_left,

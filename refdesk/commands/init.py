@@ -12,10 +12,11 @@ from rich.text import Text
 from core.errors import RefdeskError, UsageError
 from core.settings import Settings, load_settings, parse_settings
 from core.text import decode
+from core.wording import count
 from refdesk.setup.draft import NO_DOMAIN, SourceDraft, organization_text, relative, source_text
 from refdesk.setup.recognise import FoundDirectory, FoundExport, recognise
 from refdesk.setup.survey import Survey, survey
-from refdesk.terminal import complain, count, err, out, say, show_list, show_unresolved
+from refdesk.terminal import complain, err, out, say, show_list, show_unresolved
 
 _NAMES = {"confluence": "wiki", "sharepoint": "sharepoint", "drive": "drive"}
 

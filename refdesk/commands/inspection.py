@@ -1,19 +1,18 @@
 """`refdesk docs`, `why` and `status`"""
 
-from datetime import UTC, datetime
-
 from rich.text import Text
 
 from core import access
 from core.audience import ANY_EMPLOYEE, Audience
 from core.documents import list_documents
-from core.errors import UsageError
+from core.errors import RefdeskError, UsageError
 from core.explain import Explanation, explain
 from core.gate import open_scope, operator_scope
 from core.status import SourceStatus, status
+from core.wording import ago, count
 from refdesk.commands.questions import account_of
 from refdesk.installation import Installation
-from refdesk.terminal import cite, count, name_item, out, print_json, say, show_list, show_unresolved
+from refdesk.terminal import cite, name_item, out, print_json, say, show_list, show_unresolved
 
 _STATES = {
     "requested": "waiting to sync",
@@ -47,6 +46,11 @@ def why(installation: Installation, asker: str, document: str) -> None:
     account = account_of(asker)
     with installation.database() as database:
         explanations = explain(database, installation.settings(), account, document)
+    if not explanations:
+        raise RefdeskError(
+            f'No document has the id, link or title "{document}". `refdesk docs --all` lists what is stored. '
+            "Drafts, trash, archived pages and excluded or personal spaces are not synced."
+        )
     for number, explanation in enumerate(explanations):
         if number:
             out.print()
@@ -68,16 +72,10 @@ def show_status(installation: Installation, *, as_json: bool) -> None:
 
 
 def _show_explanation(asker: str, explanation: Explanation) -> None:
-    document, reader = explanation.document, explanation.reader
+    document = explanation.document
     verdict = ("can", "bold green") if explanation.allowed else ("cannot", "bold red")
     say(Text.assemble(f"{asker} ", verdict, f' read "{document.title}" ({document.source}:{document.id}).'))
-    who = f"This is another address of {reader.address}, who" if reader.address not in (asker, None) else "This person"
-    standings = {
-        "employee": f"{who} is an employee.",
-        "guest": f"{who} is a guest, and reads only what is granted to them or their groups: {reader.reason}.",
-        "barred": f"{who} reads nothing: {reader.reason}.",
-    }
-    say(standings[reader.standing])
+    say(explanation.standing(asker))
     for obstacle in explanation.obstacles:
         say(obstacle, "yellow")
     for clause in explanation.clauses:
@@ -91,8 +89,8 @@ def _show_explanation(asker: str, explanation: Explanation) -> None:
 
 def _show_source(name: str, source: SourceStatus) -> None:
     facts = [_STATES[source.state]] if source.state in _STATES else []
-    facts += [f"last synced {_ago(source.last_sync)}" if source.last_sync else "never synced"]
-    facts += [f"exported {_ago(source.produced)}"] if source.produced and source.format != "folder" else []
+    facts += [f"last synced {ago(source.last_sync)}" if source.last_sync else "never synced"]
+    facts += [f"exported {ago(source.produced)}"] if source.produced and source.format != "folder" else []
     say(Text.assemble((name, "bold"), f": {', '.join(facts)}"))
     if source.format:
         say(source.format[0].upper() + source.format[1:], "dim", indent=2)
@@ -116,11 +114,3 @@ def _show_source(name: str, source: SourceStatus) -> None:
     show_unresolved(source.unresolved_groups, source.unresolved_users)
     for warning in source.warnings:
         say(warning, "yellow", indent=2)
-
-
-def _ago(time: datetime) -> str:
-    seconds = (datetime.now(UTC) - time).total_seconds()
-    for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
-        if seconds >= size:
-            return f"{count(int(seconds // size), unit)} ago"
-    return "just now"

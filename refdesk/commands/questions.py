@@ -18,11 +18,12 @@ from core.audience import Account, Audience, Place
 from core.database import Database
 from core.errors import UsageError
 from core.gate import open_scope
+from core.pleasantries import reply_to_pleasantry
 from core.search import Passage, Question, search
 from core.settings import Address, Settings, describe
 from core.text import decode
 from refdesk.installation import Installation
-from refdesk.terminal import cite, err, out, print_json, say, show_answer
+from refdesk.terminal import cite, err, out, print_json, say, show_reply
 
 
 class Turn(BaseModel):
@@ -49,13 +50,7 @@ class Request(BaseModel):
 
 
 def ask(installation: Installation, flags: dict[str, Any], batch: str | None, *, as_json: bool) -> int:
-    def show(reply: Reply) -> None:
-        show_answer(reply.open)
-        if reply.private:
-            say("\nSent to the asker alone:", "italic")
-            show_answer(reply.private)
-
-    return _serve(installation, flags, batch, _reply, _reply_to_json, None if as_json else show)
+    return _serve(installation, flags, batch, _reply, _reply_to_json, None if as_json else show_reply)
 
 
 def find(installation: Installation, flags: dict[str, Any], batch: str | None, *, as_json: bool) -> int:
@@ -86,8 +81,8 @@ def chat(installation: Installation, asker: str) -> None:
             elif line.startswith("/"):
                 say("The commands are /as EMAIL, /new and /quit.", "dim")
             elif line:
-                show_answer(reply_to(database, installation.settings(), audience, Question(line, earlier)).open)
-                earlier += (line,)
+                show_reply(reply_to(database, installation.settings(), audience, Question(line, earlier)))
+                earlier += () if reply_to_pleasantry(line) else (line,)
 
 
 def account_of(address: str) -> Account:

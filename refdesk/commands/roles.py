@@ -11,13 +11,10 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 import psycopg
 from filelock import FileLock, Timeout
 
-from bot.inbox import Inbox
-from bot.slack import listeners, transport
-from bot.slack.workspace import Workspace
-from core import models
 from core.database import Database, unreachable
 from core.errors import RefdeskError, UsageError
 from ingest import loop, tasks
+from refdesk import chat
 from refdesk.installation import Installation
 from refdesk.services import daemon
 from refdesk.services.home import open_home
@@ -25,12 +22,11 @@ from refdesk.terminal import say
 from refdesk.workers import REFDESK, Workers, when_parent_ends
 
 _UP = "Refdesk is up. `refdesk down` stops it."
-_SLACK_SECRETS = ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET")
 log = logging.getLogger(__name__)
 
 
 def up(installation: Installation) -> None:
-    installation.settings()
+    has_platform = chat.has_platform(installation)
     pid_file = open_home(installation.home) / "up.pid"
     with ExitStack() as stack:
         try:
@@ -41,10 +37,10 @@ def up(installation: Installation) -> None:
         stack.callback(pid_file.unlink, missing_ok=True)
         database = stack.enter_context(installation.database())
         schedule = stack.enter_context(_scheduling(installation, database))
-        if any(name in installation.environment for name in _SLACK_SECRETS):
-            stack.enter_context(_serving_slack(installation, database))
+        if has_platform:
+            stack.enter_context(chat.serving(installation, database))
         else:
-            log.warning("SLACK_BOT_TOKEN is not set, so only the workers and the scheduler run.")
+            log.warning("%s, so only the workers and the scheduler run.", chat.NO_PLATFORM)
         workers = stack.enter_context(closing(Workers(installation)))
 
         def tick() -> None:
@@ -56,7 +52,7 @@ def up(installation: Installation) -> None:
 
 
 def up_in_background(installation: Installation) -> None:
-    installation.settings()
+    chat.has_platform(installation)
     log_file = open_home(installation.home) / "up.log"
     log_file.touch()
     before = log_file.stat().st_size
@@ -84,7 +80,9 @@ def down(installation: Installation) -> None:
 
 
 def bot(installation: Installation) -> None:
-    with installation.database() as database, _serving_slack(installation, database):
+    if not chat.has_platform(installation):
+        raise UsageError(f"{chat.NO_PLATFORM}. For a local trial of Teams, set teams.trial = true.")
+    with installation.database() as database, chat.serving(installation, database):
         _until_stopped(installation, lambda: None)
 
 
@@ -116,23 +114,6 @@ def _scheduling(installation: Installation, database: Database) -> Iterator[Call
             loop.dispatch(app, database, settings)
 
         yield schedule
-
-
-@contextmanager
-def _serving_slack(installation: Installation, database: Database) -> Iterator[None]:
-    token, app_token, secret = (installation.environment.get(name) for name in _SLACK_SECRETS)
-    if not token or not (app_token or secret):
-        raise UsageError(
-            "The bot needs SLACK_BOT_TOKEN, and SLACK_APP_TOKEN (Socket Mode) or SLACK_SIGNING_SECRET (HTTP)."
-        )
-    settings = installation.settings()
-    workspace = Workspace(token, installation.environment.get("SLACK_API_URL", "https://slack.com/api/"))
-    models.preload(settings.models.embedder, settings.models.reranker)
-    inbox = Inbox(database, installation.settings, workspace)
-    app = listeners.create_app(workspace, inbox, database, installation.settings, secret)
-    receiving = transport.over_socket(app, app_token) if app_token else transport.over_http(app, settings.slack)
-    with inbox.answering(), receiving:
-        yield
 
 
 def _until_stopped(installation: Installation, tick: Callable[[], None]) -> None:

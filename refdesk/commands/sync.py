@@ -17,11 +17,12 @@ from core.database import Database
 from core.errors import UsageError
 from core.runs import Run, read_runs, request_runs
 from core.status import SourceStatus, status
+from core.wording import count
 from ingest.listing import retire_sources
 from ingest.loop import TICK_SECONDS, dispatch
 from ingest.tasks import create_app
 from refdesk.installation import Installation
-from refdesk.terminal import complain, count, err, name_item, print_json, say, warn
+from refdesk.terminal import complain, err, name_item, print_json, say, warn
 from refdesk.workers import Workers
 
 _COUNTS = ("added", "updated", "removed", "unchanged")

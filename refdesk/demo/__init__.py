@@ -13,7 +13,7 @@ from core.search import Question
 from refdesk.commands.questions import chat, load_models
 from refdesk.commands.sync import sync
 from refdesk.installation import Installation
-from refdesk.terminal import out, say, show_answer
+from refdesk.terminal import out, say, show_reply
 
 _QUESTION = "How big is the budget for raises in 2027?"
 _PRIYA, _MAYA, _SAM = "priya@larkspur.example", "maya@larkspur.example", "sam@partner.example"
@@ -54,4 +54,4 @@ def _show_answers(installation: Installation) -> None:
     with installation.database() as database:
         for who, audience in _ASKERS:
             say(f"\n{who}", "bold cyan")
-            show_answer(reply_to(database, settings, audience, Question(_QUESTION)).open, indent=2)
+            show_reply(reply_to(database, settings, audience, Question(_QUESTION)), indent=2)

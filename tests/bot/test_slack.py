@@ -1,242 +1,179 @@
-"""Signed requests through the real Bolt app, with replies sent to a fake Slack."""
+"""What only Slack has."""
 
 import json
-import logging
+import urllib.parse
 from contextlib import closing
 
 import pytest
-from slack_bolt import BoltRequest
 
-from bot import conversation
-from bot.inbox import Inbox
-from bot.slack.listeners import create_app
 from bot.slack.workspace import Workspace
-from core.answer import ANSWERED_IN_PRIVATE, NOT_FOUND, NOT_FOUND_HERE
+from core.answer import NOT_FOUND_HERE
 from core.errors import RefdeskError
-from tests.support.company import ANN, BOB, GUEST, WIKI
-from tests.support.export import Export
-from tests.support.slack import SECRET, TEAM, TOKEN, FakeSlack, signed
+from tests.support.company import GUEST
+from tests.support.slack import FakeSlack
 
 LUNCH, BONUS = "When is lunch served?", "What is the sales bonus?"
 
 
-class Bot:
-    def __init__(self, company, slack):
-        workspace = Workspace(TOKEN, slack.url)
-        self.inbox = Inbox(company.database, company.settings, workspace)
-        self.app = create_app(workspace, self.inbox, company.database, company.settings, SECRET)
-
-    def receive(self, payload, **signing):
-        body, headers = signed(payload, **signing)
-        return self.app.dispatch(BoltRequest(body=body, headers=headers))
-
-    def handle(self, payload, **signing):
-        response = self.receive(payload, **signing)
-        while self.inbox.answer_next():
-            pass
-        return response
-
-
 @pytest.fixture
-def slack():
-    with closing(FakeSlack()) as slack:
-        slack.add_user("UANN", ANN)
-        slack.add_user("UBOB", BOB)
-        slack.add_channel("C1", "UANN", "UBOB")
-        yield slack
+def fake():
+    with closing(FakeSlack()) as fake:
+        yield fake
 
 
-@pytest.fixture
-def bot(company, slack):
-    export = Export().staff("ann").space("DOC", "anonymous").page(1, "Canteen", "Lunch is served at noon.")
-    export.page(2, "Bonus plan", "The sales bonus is 9 percent.", view=["ann"])
-    export.page(3, "<!here> *Alarm*", "The fire alarm code is &lt;!channel&gt; &lt;https://evil.example|here&gt;.")
-    export.save(company.folder / "wiki.zip")
-    company.configure({"admins": [ANN]}, wiki=WIKI)
-    company.sync()
-    return Bot(company, slack)
-
-
-def texts(slack):
-    return [post["text"] for post in slack.posts]
-
-
-def test_mention_is_answered_in_its_thread_with_a_linked_and_dated_source(bot, slack):
-    mention = slack.mention("UBOB", "C1", LUNCH)
-    assert bot.handle(mention).status == 200
-    bot.handle(slack.mention("UBOB", "C1", LUNCH, thread_ts="1.000001"))
-    link = "https://wiki.acme.example/pages/viewpage.action?pageId=1"
-    assert [post["thread"] for post in slack.posts_in("C1")] == [mention["event"]["ts"], "1.000001"]
-    assert texts(slack)[0] == f"Lunch is served at noon. [1]\n[1] <{link}|Canteen> · 2025-06-01"
-    assert {"type": "link", "url": link, "text": "Canteen"} in slack.posts[0]["leaves"]
-
-
-def test_restricted_page_is_answered_only_in_its_readers_direct_message(bot, slack):
-    for event in (
-        slack.direct_message("UANN", BONUS),
-        slack.direct_message("UBOB", BONUS),
-        slack.mention("UANN", "C1", BONUS),
-    ):
-        bot.handle(event)
-    assert [post["channel"] for post in slack.posts] == ["DUANN", "DUBOB", "C1"]
-    assert "9 percent" in texts(slack)[0]
-    assert texts(slack)[1:] == [NOT_FOUND, NOT_FOUND_HERE]
-
-
-@pytest.mark.parametrize("private", [False, True])
 @pytest.mark.parametrize(
-    ("member", "answered"),
+    ("email", "fields", "answered"),
     [
-        ({"email": "cy@acme.example"}, True),
-        ({"email": None, "is_bot": True}, True),
-        ({"email": GUEST, "deleted": True}, True),
-        ({"email": GUEST}, False),
-        ({"email": "cy@acme.example", "is_restricted": True}, False),
-        ({"email": "cy@acme.example", "is_ultra_restricted": True}, False),
-        ({"email": "cy@acme.example", "team_id": "TOTHER"}, False),
-        ({"email": "cy@acme.example", "is_email_confirmed": False}, False),
-        ({"email": None}, False),
+        ("dee@acme.example", {}, True),
+        (None, {"is_bot": True}, True),
+        (GUEST, {"deleted": True}, True),
+        ("dee@acme.example", {"team_id": "T2", "enterprise_user": {"enterprise_id": "E1"}}, True),
+        ("dee@acme.example", {"team_id": "T2", "enterprise_user": {"enterprise_id": "E2"}}, False),
+        (None, {"is_bot": True, "team_id": "T2"}, False),
+        ("dee@acme.example", {"is_restricted": True}, False),
+        ("dee@acme.example", {"is_ultra_restricted": True}, False),
+        ("dee@acme.example", {"is_stranger": True}, False),
+        ("dee@acme.example", {"is_email_confirmed": False}, False),
     ],
 )
-def test_channel_is_answered_only_while_everyone_in_it_is_an_employee(bot, slack, private, member, answered):
-    slack.add_channel("C2", "UANN", is_private=private)
-    bot.handle(slack.mention("UANN", "C2", LUNCH))
-    slack.add_user("UNEW", **member)
-    slack.channels["C2"]["members"].append("UNEW")
-    bot.handle(slack.mention("UANN", "C2", LUNCH))
-    assert "noon" in texts(slack)[0]
-    assert texts(slack)[1] == (texts(slack)[0] if answered else NOT_FOUND_HERE)
+def test_each_kind_of_member_counts_as_what_they_are(chat, fake, connect, email, fields, answered):
+    fake.enterprise, fake.flags["general"] = "E1", {"is_shared": True, "is_org_shared": True}
+    fake.add_person("dee", email, **fields)
+    fake.rooms["general"].members.append("dee")
+    assert ("noon" in connect().do("mention", "bob", "general", LUNCH)[0].text) == answered
 
 
-def test_guest_on_the_last_page_of_a_large_roster_counts(bot, slack):
-    crowd = [f"U{number}" for number in range(60)]
-    for id in crowd:
-        slack.add_user(id, f"{id}@acme.example")
-    slack.add_user("UGIL", GUEST)
-    slack.add_channel("CBIG", *crowd)
-    slack.add_channel("CMIXED", *crowd, "UGIL")
-    bot.handle(slack.mention("U1", "CBIG", LUNCH))
-    bot.handle(slack.mention("U1", "CMIXED", LUNCH))
-    assert ["noon" in text for text in texts(slack)] == [True, False]
-    assert slack.calls.count("users.info") == 2
+@pytest.mark.parametrize("flag", ["is_pending_ext_shared", "is_shared", "envelope", "no scope"])
+def test_nothing_is_answered_openly_where_the_readers_are_unknown(chat, fake, flag):
+    assert "noon" in chat.do("mention", "ann", "general", LUNCH)[0].text
+    fake.flags["general"] = {flag: True}
+    fake.scopes -= {"channels:read"} if flag == "no scope" else set()
+    posts = chat.deliver(fake.mention("ann", "general", LUNCH) | {"is_ext_shared_channel": flag == "envelope"})
+    assert (posts[0].text, posts[1].place, "noon" in posts[1].text) == (NOT_FOUND_HERE, "ann", True)
 
 
-@pytest.mark.parametrize("flag", ["is_ext_shared", "is_pending_ext_shared", "is_shared", "envelope", "no scope"])
-def test_nothing_is_answered_in_a_shared_channel_or_one_whose_readers_are_unknown(bot, slack, flag):
-    bot.handle(slack.mention("UANN", "C1", LUNCH))
-    slack.channels["C1"]["info"][flag] = True
-    if flag == "no scope":
-        slack.scopes.remove("channels:read")
-    bot.handle(slack.mention("UANN", "C1", LUNCH) | {"is_ext_shared_channel": flag == "envelope"})
-    assert "noon" in texts(slack)[0]
-    assert texts(slack)[1] == NOT_FOUND_HERE
+def test_private_reply_has_a_pointer_that_only_the_asker_sees_and_the_reaction_goes(chat, fake):
+    posts = chat.do("mention", "ann", "general", BONUS)
+    assert [(post.place, post.passing) for post in posts] == [("general", False), ("ann", False), ("ann", True)]
+    assert (posts[2].text, fake.reactions) == ("I sent you a direct message about this.", set())
 
 
-def test_outsider_who_claims_an_employees_address_gets_nothing(bot, slack):
-    slack.add_user("UFAKE", ANN, team_id="TOTHER")
-    bot.handle(slack.direct_message("UFAKE", BONUS))
-    bot.handle(slack.direct_message("UANN", BONUS))
-    assert texts(slack)[0] == conversation.UNIDENTIFIED
-    assert "9 percent" in texts(slack)[1]
+def test_answer_arrives_without_the_scope_for_reactions(chat, fake):
+    fake.scopes.remove("reactions:write")
+    assert "noon" in chat.do("mention", "ann", "general", LUNCH)[0].text
 
 
-def test_private_setting_answers_a_mention_by_direct_message(bot, slack, company):
-    company.configure({"channel_answers": "private"}, wiki=WIKI)
-    bot.handle(slack.mention("UANN", "C1", BONUS))
-    assert [post["text"] for post in slack.posts_in("C1")] == [ANSWERED_IN_PRIVATE]
-    assert "9 percent" in slack.posts_in("DUANN")[0]["text"]
+@pytest.mark.parametrize("named", ["#General-Name", "GENERAL"])
+def test_help_channel_is_answered_without_a_mention_only_when_there_is_a_good_answer(chat, fake, named):
+    assert chat.do("remark", "bob", "general", LUNCH) == []
+    chat.configure(slack={"help_channels": [named]})
+    [post] = chat.do("remark", "bob", "general", LUNCH)
+    assert (post.thread, "noon" in post.text) == (fake.thread_of(chat.last), True)
+    for text in (BONUS, "Good morning all", "status", "lunch"):
+        assert chat.do("remark", "bob", "general", text) == []
+    assert [post.place for post in chat.do("remark", "ann", "general", BONUS)] == ["ann", "ann"]
+    assert len(fake.signs) == 0
 
 
-def test_documents_text_cannot_mention_anyone_or_hide_a_link(bot, slack):
-    bot.handle(slack.mention("UANN", "C1", "What is the fire alarm code?"))
-    [post] = slack.posts
-    assert "&lt;!channel&gt; &lt;https://evil.example|here&gt;" in post["text"]
-    assert "<!" not in post["text"]
-    assert [leaf["url"] for leaf in post["leaves"] if leaf["type"] != "text"] == [
-        f"{WIKI['url']}/pages/viewpage.action?pageId=3"
+def test_slash_question_is_answered_in_place_for_its_asker_or_else_by_direct_message(chat, fake, company):
+    [post] = chat.do("command", "ann", BONUS)
+    assert (post.place, post.passing, "9 percent" in post.text) == ("ann", True, True)
+    assert "One moment" in fake.response.body
+    [post] = chat.deliver(fake.command("ann", BONUS).replace("respond", "respond%2Fexpired"))
+    assert (post.place, post.passing, "9 percent" in post.text) == ("ann", False, True)
+    assert company.database.run("SELECT DISTINCT place FROM message") == [({},)]
+
+
+def test_thread_under_a_direct_message_follows_up_on_it(chat, fake):
+    chat.do("direct", "ann", "When does Project Owl launch?")
+    thread = fake.thread_of(chat.last)
+    chat.do("direct", "ann", LUNCH)
+    [post] = chat.do("direct", "ann", "When is it?", thread_ts=thread)
+    assert (post.thread, "4 May" in post.text) == (thread, True)
+
+
+def test_home_has_help_for_everyone_and_health_for_admins(chat, fake):
+    for who in ("bob", "cy"):
+        chat.do("event", {"type": "app_home_opened", "tab": "home"}, who, "", {})
+    assert [("Mention me" in text, "wiki: 5 documents" in text) for text in fake.homes.values()] == [
+        (True, False),
+        (True, True),
     ]
-    assert not post["unfurls"]
 
 
-@pytest.mark.parametrize(("signing", "status"), [({}, 200), ({"secret": "forged"}, 401), ({"age": 600}, 401)])
-def test_only_freshly_signed_requests_are_accepted(bot, slack, signing, status):
-    assert bot.handle(slack.direct_message("UANN", LUNCH), **signing).status == status
-    assert len(slack.posts) == (status == 200)
+@pytest.mark.parametrize(
+    ("signing", "team", "status"),
+    [({}, "T1", 200), ({"secret": "forged"}, "T1", 401), ({"age": 600}, "T1", 401), ({}, "T2", 403)],
+)
+def test_only_fresh_signed_requests_from_our_workspace_are_accepted(chat, fake, signing, team, status):
+    for payload in (fake.direct("ann", LUNCH) | {"team_id": team}, fake.command("ann", LUNCH).replace("T1", team)):
+        assert fake.receive(payload, **signing) == status
+    chat.settle()
+    assert len(fake.shown) == (2 if status == 200 else 0)
 
 
-def test_redelivered_question_is_answered_once_and_then_erased(bot, slack, company):
-    mention = slack.mention("UANN", "C1", LUNCH)
-    for _ in range(3):
-        bot.handle(mention)
-    assert len(slack.posts) == 1
-    assert company.database.run("SELECT text FROM question") == [(None,)]
+def test_bots_and_edits_are_ignored(chat):
+    assert chat.do("mention", "ann", "general", LUNCH, bot_id="B2") == []
+    assert chat.do("direct", "ann", LUNCH, subtype="message_changed") == []
+    assert len(chat.do("direct", "ann", LUNCH, subtype="file_share")) == 1
 
 
-def test_question_that_was_acknowledged_is_finished_by_another_bot(bot, slack, company):
-    assert bot.receive(slack.mention("UANN", "C1", LUNCH)).status == 200
-    assert slack.posts == []
-    assert Bot(company, slack).inbox.answer_next()
-    assert "noon" in texts(slack)[0]
-
-
-def test_question_that_cannot_be_recorded_is_not_acknowledged(bot, slack, company):
-    company.database.run("ALTER TABLE question RENAME TO elsewhere")
-    assert bot.receive(slack.mention("UANN", "C1", LUNCH)).status == 500
-
-
-def test_bots_edits_and_chatter_are_ignored(bot, slack):
-    bot.handle(slack.mention("UANN", "C1", LUNCH, bot_id="B2"))
-    bot.handle(slack.direct_message("UANN", LUNCH, subtype="message_changed"))
-    bot.handle(slack.direct_message("UANN", LUNCH, channel_type="channel", channel="C1"))
-    assert slack.posts == []
-    bot.handle(slack.direct_message("UANN", LUNCH, subtype="file_share"))
-    assert len(slack.posts) == 1
-
-
-def test_throttled_reply_is_sent_again(bot, slack):
-    slack.throttled.add("chat.postMessage")
-    bot.handle(slack.direct_message("UANN", LUNCH))
-    assert "noon" in texts(slack)[0]
-
-
-def test_failure_gives_one_notice_and_logs_no_text(bot, slack, monkeypatch, caplog):
-    monkeypatch.setattr(conversation, "reply_to", lambda *_: int("The sales bonus is 9 percent."))
-    with caplog.at_level(logging.INFO):
-        bot.handle(slack.direct_message("UANN", BONUS))
-    assert texts(slack) == [
-        "Something went wrong, and I could not answer. Please try again, or tell an admin (question 1)."
-    ]
-    assert "Question 1 failed: ValueError" in caplog.text
-    assert "bonus" not in caplog.text
-
-
-def test_resync_is_for_admins_only(bot, slack, company):
-    def waiting():
-        return company.database.run("SELECT source, requested_by FROM run WHERE state = 'requested'")
-
-    slack.add_user("UFAKE", ANN, team_id="TOTHER")
-    for user in ("UBOB", "UFAKE"):
-        assert "Only Refdesk's admins" in bot.handle(slack.command(user, "resync")).body
-    assert "no source called" in bot.handle(slack.command("UANN", "resync drive")).body
-    assert waiting() == []
-    assert "Starting a sync of wiki" in bot.handle(slack.command("UANN", "resync")).body
-    assert waiting() == [("wiki", ANN)]
-    assert slack.posts == []
-
-
-def test_other_slash_text_is_a_question_answered_in_private(bot, slack):
-    assert "direct message" in bot.handle(slack.command("UANN", f"resync aside, {BONUS}")).body
-    assert "9 percent" in slack.posts_in("DUANN")[0]["text"]
-
-
-def test_wrong_token_is_named(slack):
+def test_wrong_token_is_named(fake):
     with pytest.raises(RefdeskError, match="SLACK_BOT_TOKEN: invalid_auth"):
-        Workspace("xoxb-wrong", slack.url)
+        Workspace("xoxb-wrong", fake.url)
 
 
-def test_recorded_mention_that_arrives_as_two_events_is_answered_once(bot, slack, samples):
-    events = json.loads((samples / "chat" / "slack" / "recorded-events.json").read_text())[:7]
-    slack.add_user("U00FAKEUSER1", ANN)
-    slack.add_channel("C00FAKECHAN1", "U00FAKEUSER1")
-    assert {bot.handle(event | {"team_id": TEAM}).status for event in events} == {200}
-    assert [(post["channel"], post["thread"]) for post in slack.posts] == [("C00FAKECHAN1", "1766458026.240809")]
+@pytest.fixture
+def replay(chat, fake, samples, connect):
+    def replay(name, bot, parts):
+        """Each of these parts of a recording, as Ann's. Gives the posts that follow each."""
+        recording = json.loads((samples / "chat" / "slack" / name).read_text())
+        fake.bot, results = bot, []
+        for payload in map(recording.__getitem__, parts):
+            event = payload.get("event", {})
+            fake.team = payload.get("team_id") or payload["team"]["id"]
+            user = event.get("user") or payload.get("user_id") or payload.get("user", {}).get("id")
+            if user not in (bot, None, "USLACK"):
+                fake.ids["ann"] = user
+            if str(channel := event.get("channel")).startswith("D"):
+                fake.ids[channel] = "ann"
+            else:
+                fake.add_room(channel, "public", "ann", "bob")
+            if "command" in payload:
+                payload = urllib.parse.urlencode(payload | {"response_url": "", "trigger_id": fake.tick()})
+            elif not event:
+                payload = urllib.parse.urlencode({"payload": json.dumps(payload)})
+            results.append(connect().deliver(payload))
+        return results
+
+    return replay
+
+
+def test_recorded_events_get_one_reply_for_each_message_to_the_bot(replay, fake):
+    results = replay("recorded-events.json", "U00FAKEBOT01", range(12))
+    assert [len(posts) for posts in results] == [1, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0]
+    assert (results[0][0].place, results[0][0].thread, results[8][0].place) == (
+        "C00FAKECHAN1",
+        "1766458026.240809",
+        "ann",
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "bot", "parts", "replies"),
+    [
+        ("dm.json", "U0ADXR1N57A", ["directDM", "followUp"], [1, 1]),
+        ("slash-commands.json", "U00FAKEBOT03", ["slashCommand", "slashCommandWithArgs"], [1, 1]),
+        (
+            "actions-reactions.json",
+            "U00FAKEBOT01",
+            ["mention", "action", "reaction", "staticSelectAction"],
+            [1, 0, 0, 0],
+        ),
+        ("member-joined.json", "U00FAKEBOT01", ["memberJoinedChannel", "mention"], [0, 1]),
+    ],
+)
+def test_other_recordings_replay(replay, name, bot, parts, replies):
+    results = replay(name, bot, parts)
+    assert [len(posts) for posts in results] == replies
+    assert not any("went wrong" in post.text for posts in results for post in posts)

@@ -2,6 +2,7 @@ import pytest
 
 from core.answer import ANSWERED_IN_PRIVATE, NOT_FOUND, NOT_FOUND_HERE
 from core.audience import Account, Audience, Place
+from core.pleasantries import reply_to_pleasantry
 from tests.support.company import ANN, BOB, FILES
 
 TRAVEL = """# Travel
@@ -85,8 +86,25 @@ def test_hidden_and_absent_look_alike(office):
 def test_channel_is_not_told_what_only_the_asker_may_read(office):
     channel = Audience(Account(ANN), Place.PUBLIC_CHANNEL)
     assert "30 days" in office.ask(channel, "When are receipts due?").text
-    assert office.reply(channel, BONUS) == office.reply(channel, "Who won the 1998 World Cup?")
-    assert office.ask(channel, BONUS).text == NOT_FOUND_HERE
+    hidden, absent = office.reply(channel, BONUS), office.reply(channel, "Who won the 1998 World Cup?")
+    assert (hidden.open, hidden.open.text) == (absent.open, NOT_FOUND_HERE)
+    assert ("9 percent" in hidden.private.text, absent.private) == (True, None)
+
+
+def test_private_answer_follows_an_open_one_only_if_it_is_better(office):
+    office.write("files/pay.md", "# Pay\n\nThe sales bonus is announced to the sales team each year.")
+    office.write("secret/trips.md", "# Trips\n\nLate receipts are a nuisance for the finance team.")
+    office.sync()
+    channel = Audience(Account(ANN), Place.PUBLIC_CHANNEL)
+    better, worse = office.reply(channel, BONUS), office.reply(channel, "When are receipts due?")
+    assert ("announced" in better.open.text, "9 percent" in better.private.text) == (True, True)
+    assert ("30 days" in worse.open.text, worse.private) == (True, None)
+
+
+@pytest.mark.parametrize("text", ["hi", "Good morning all!", ":wave:", "Thanks a lot 🙏", "ok, thank you", "👍"])
+def test_pleasantry_is_not_searched_for(text):
+    assert reply_to_pleasantry(text)
+    assert not reply_to_pleasantry(f"{text} Where is the printer?")
 
 
 def test_private_setting_sends_every_answer_to_the_asker_alone(office):

@@ -177,13 +177,47 @@ def test_deactivated_confluence_user_reads_nothing(company):
     assert readers(company, "Home") == {ANN, CY, DEE}
 
 
-def test_channels_get_organization_wide_documents_and_none_beside_a_guest(company, office):
-    for place in (Place.PRIVATE_CHANNEL, Place.PUBLIC_CHANNEL):
-        assert company.titles(Audience(Account(ANN), place, (Account(BOB),))) == {"Open"}
-        for other in (Account(GUEST), Account(BOB, guest=True), Account(None)):
-            assert company.titles(Audience(Account(ANN), place, (Account(BOB), other))) == set()
-            assert company.titles(Audience(other, place, (Account(BOB),))) == set()
-    assert company.titles(Audience(Account(ANN), Place.UNSAFE)) == set()
+PRIVATE, PUBLIC = Place.PRIVATE_CHANNEL, Place.PUBLIC_CHANNEL
+
+
+@pytest.mark.parametrize(
+    ("setting", "place", "others", "expected"),
+    [
+        ("audience", PRIVATE, [Account(BOB)], {"Open", "Team"}),
+        ("audience", PRIVATE, [Account(BOB), Account(CY)], {"Open"}),
+        ("audience", PRIVATE, [Account(BOB), Account(GUEST)], {"Team"}),
+        ("audience", PRIVATE, [Account(BOB, guest=True)], {"Team"}),
+        ("audience", PRIVATE, [Account(BOB), Account(None)], set()),
+        ("audience", PUBLIC, [Account(BOB)], {"Open"}),
+        ("audience", PUBLIC, [Account(GUEST)], set()),
+        ("audience", PUBLIC, [Account(None)], set()),
+        ("audience", Place.UNSAFE, [], set()),
+        ("org_wide", PRIVATE, [Account(BOB)], {"Open"}),
+        ("org_wide", PRIVATE, [Account(GUEST)], set()),
+    ],
+)
+def test_channel_gets_what_each_of_its_readers_may_read(company, setting, place, others, expected):
+    export = people().user("gil", GUEST).group("one", "ann", "gil").group("two", "bob")
+    export.space("DOC", "anonymous").page(1, "Open").page(2, "Own", view=["ann"])
+    export.space("TEAM", "group:one", "group:two").page(3, "Team", space="TEAM").save(company.folder / "wiki.zip")
+    company.configure({"channel_answers": setting}, wiki=WIKI)
+    company.index()
+    assert company.titles(Audience(Account(ANN), place, tuple(others))) == expected
+
+
+def test_guest_in_a_public_channel_lets_through_what_both_they_and_every_employee_may_read(company):
+    export = people().user("gil", GUEST).space("DOC", "anonymous").page(1, "Staff")
+    wiki(company, export.space("BOTH", "anonymous", "gil").page(2, "Both", space="BOTH"))
+    assert company.titles(Audience(Account(ANN), PUBLIC, (Account(GUEST),))) == {"Both"}
+
+
+def test_account_is_known_by_its_object_id_or_sign_in_name_unless_they_name_two_people(company, office):
+    company.write("ids.csv", f"id,email\nid-ann,{ANN}\nu1@corp.example,{ANN}\nid-bob,{BOB}\n")
+    office(directory=["ids.csv"])
+    for account in (Account(None, aliases=("ID-ANN",)), Account("new@acme.example", aliases=("u1@corp.example",))):
+        assert company.titles(account) == {"Open", "Named"}
+    assert company.titles(Account(None, aliases=("id-unknown",))) == set()
+    assert company.titles(Account(ANN, aliases=("id-bob", "u1@corp.example"))) == set()
 
 
 def test_one_members_groups_do_not_help_another(company):

@@ -165,5 +165,5 @@ def test_everyone_gets_exactly_the_documents_that_the_model_allows(company, seed
 
             other = rng.choice(NAMES)
             channel = Audience(Account(address), Place.PRIVATE_CHANNEL, (Account(ADDRESS[other]),))
-            assert {document.id for document in company.documents(channel)} <= allowed & world.readable(other)
+            assert {document.id for document in company.documents(channel)} == allowed & world.readable(other)
     assert answered and denied

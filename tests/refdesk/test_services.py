@@ -72,6 +72,7 @@ def test_demo_gives_people_different_answers_and_never_touches_a_named_database(
     assert "4.2%" in priya
     assert "15 February" in maya
     assert "I found nothing" in sam
-    assert "15 February" in channel
-    assert "4.2%" not in maya + sam + channel
+    openly, privately = channel.split("Sent to the asker alone")
+    assert ("15 February" in openly, "4.2%" in privately) == (True, True)
+    assert "4.2%" not in maya + sam + openly
     assert company.database.run("SELECT true FROM source") == []

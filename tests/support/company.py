@@ -65,13 +65,14 @@ class Company:
         self.environment = servers | {"REFDESK_CONFIG": str(self.config)}
         self.configure()
 
-    def configure(self, organization=None, models=None, slack=None, **sources):
+    def configure(self, organization=None, models=None, slack=None, chat=None, teams=None, **sources):
         tables = {
             "organization": {"domains": ["acme.example"]} | (organization or {}),
             "models": {"embedder": EMBEDDER} | (models or {}),
             "slack": slack or {},
+            "chat": chat or {},
             "sources": sources,
-        }
+        } | ({"teams": teams} if teams else {})
         self.config.write_text(tomlkit.dumps(tables))
 
     def settings(self):

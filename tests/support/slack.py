@@ -1,27 +1,36 @@
-"""A strict Slack on loopback: it checks tokens, scopes, arguments and limits, and pages in small pages."""
+"""A strict Slack: it grants the manifest's scopes alone, checks arguments and limits, and pages in small pages."""
 
 import json
+import queue
 import threading
 import time
-import urllib.error
 import urllib.parse
-import urllib.request
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import contextmanager
 
+from slack_bolt import BoltRequest
 from slack_sdk.signature import SignatureVerifier
+from websockets.sync.server import serve
+
+from bot.inbox import Inbox
+from bot.slack.listeners import create_app
+from bot.slack.manifest import slack_manifest
+from bot.slack.workspace import Workspace
+from tests.support.loopback import FakePlatform, Shown, post
 
 TOKEN, APP_TOKEN, SECRET = "xoxb-test", "xapp-test", "signing-secret"
 TEAM, BOT = "T1", "UBOT"
 SCOPES = {
-    "auth.test": None,
-    "apps.connections.open": None,
     "users.info": "users:read",
     "users.list": "users:read",
-    "conversations.info": "channels:read",
-    "conversations.members": "channels:read",
+    "users.lookupByEmail": "users:read.email",
     "conversations.open": "im:write",
     "chat.postMessage": "chat:write",
+    "chat.postEphemeral": "chat:write",
+    "reactions.add": "reactions:write",
+    "reactions.remove": "reactions:write",
 }
+READ_SCOPES = {"public": "channels:read", "shared": "channels:read", "private": "groups:read", "group": "mpim:read"}
+CHANNEL_TYPES = {"public": "channel", "shared": "channel", "private": "group", "group": "mpim"}
 PAGE = 7
 
 
@@ -29,101 +38,229 @@ class Refused(Exception):
     pass
 
 
-class FakeSlack:
+class FakeSlack(FakePlatform):
+    POST, ROSTER, PROFILE = "chat.postMessage", "conversations.members", "users.info"
+
     def __init__(self):
-        self.users, self.channels, self.posts, self.calls = {}, {}, [], []
-        self.scopes = {*SCOPES.values(), "users:read.email"}
-        self.throttled = set()
+        super().__init__()
+        self.url = f"{self.address}/api/"
+        self.scopes = set(slack_manifest("Refdesk", None, unmentioned=False)["oauth_config"]["scopes"]["bot"])
+        self.team, self.bot, self.enterprise = TEAM, BOT, None
+        self.flags, self.ids, self.homes, self.reactions = {}, {}, {}, set()
         self.socket_url = None
-        self._clock = 0
-        self.add_user(BOT, None, is_bot=True)
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler_for(self))
-        self.url = f"http://127.0.0.1:{self._server.server_port}/api/"
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        self._responses = {}
 
-    def close(self):
-        self._server.shutdown()
-        self._server.server_close()
+    def connect(self, company):
+        """The bot, in this process. Gives its inbox."""
+        workspace = Workspace(TOKEN, self.url)
+        inbox = Inbox(company.database, company.settings, workspace)
+        self._app = create_app(workspace, inbox, company.settings, SECRET)
+        return inbox
 
-    def add_user(self, id, email, **flags):
-        self.users[id] = {"id": id, "team_id": TEAM, "profile": {"email": email} if email else {}} | flags
-        self.add_channel(f"D{id}", id, is_im=True)
+    def receive(self, payload, **signing):
+        body, headers = signed(payload, **signing)
+        self.response = self._app.dispatch(BoltRequest(body=body, headers=headers))
+        return self.response.status
 
-    def add_channel(self, id, *members, **flags):
-        self.channels[id] = {"info": {"id": id, "is_private": False} | flags, "members": [BOT, *members]}
+    # What people do.
 
-    def posts_in(self, channel):
-        return [post for post in self.posts if post["channel"] == channel]
+    def id_of(self, name):
+        return self.ids.get(name, f"U{name.upper()}")
 
-    def mention(self, user, channel, text, **fields):
-        return self._event(
-            {"type": "app_mention", "user": user, "channel": channel, "text": f"<@{BOT}> {text}"} | fields
-        )
+    def mention_of(self, name):
+        return f"<@{self.id_of(name)}>"
 
-    def direct_message(self, user, text, **fields):
-        return self._event(
-            {"type": "message", "channel_type": "im", "user": user, "channel": f"D{user}", "text": text} | fields
-        )
+    def direct(self, who, text, **fields):
+        return self.event({"type": "message", "channel_type": "im", "channel": f"D{who}"}, who, text, fields)
 
-    def command(self, user, text):
-        self._clock += 1
-        fields = {"command": "/refdesk", "text": text, "user_id": user, "team_id": TEAM, "channel_id": "C1"}
-        return urllib.parse.urlencode(fields | {"trigger_id": f"trigger.{self._clock}"})
+    def mention(self, who, room, text, thread=None, **fields):
+        event = {"type": "app_mention", "channel": room} | ({"thread_ts": thread} if thread else {})
+        return self.event(event, who, f"<@{self.bot}> {text}", fields)
 
-    def _event(self, event):
-        self._clock += 1
-        event = {"ts": f"1700000000.{self._clock:06}"} | event
-        return {"type": "event_callback", "team_id": TEAM, "event_id": f"Ev{self._clock}", "event": event}
+    def remark(self, who, room, text, thread=None):
+        event = {"type": "message", "channel": room, "channel_type": CHANNEL_TYPES[self.rooms[room].kind]}
+        return self.event(event | ({"thread_ts": thread} if thread else {}), who, text, {})
 
-    def call(self, method, token, arguments):
-        self.calls.append(method)
-        if token != (APP_TOKEN if method == "apps.connections.open" else TOKEN):
-            raise Refused("invalid_auth")
-        if method not in SCOPES:
-            raise Refused("unknown_method")
-        if SCOPES[method] not in self.scopes:
+    def event(self, event, who, text, fields):
+        event = event | {"ts": f"1700000000.{self.tick():06}", "user": self.id_of(who), "text": text} | fields
+        return {"type": "event_callback", "team_id": self.team, "event_id": f"Ev{self.clock}", "event": event}
+
+    def thread_of(self, payload):
+        return payload["event"].get("thread_ts", payload["event"]["ts"])
+
+    def command(self, who, text):
+        self._responses[path := f"/respond/{self.tick()}"] = [who] * 5
+        fields = {"command": "/refdesk", "text": text, "user_id": self.id_of(who), "team_id": self.team}
+        return urllib.parse.urlencode(fields | {"trigger_id": f"t.{self.clock}", "response_url": self.address + path})
+
+    def buttons(self, shown):
+        rows = [block["elements"] for block in shown.body["blocks"] if block["type"] == "actions"]
+        return {button["action_id"]: button["value"] for row in rows for button in row}
+
+    def click(self, who, shown, button):
+        action = {"action_id": button, "value": self.buttons(shown)[button], "action_ts": f"{self.tick()}.1"}
+        container = {"channel_id": shown.body.get("channel"), "thread_ts": shown.thread}
+        body = {"type": "block_actions", "team": {"id": self.team}, "user": {"id": self.id_of(who)}}
+        return urllib.parse.urlencode({"payload": json.dumps(body | {"container": container, "actions": [action]})})
+
+    # The Web API.
+
+    def serve(self, verb, path, token, arguments):
+        if path.startswith("/respond/"):
+            if not self._responses.get(path) or arguments.get("response_type") != "ephemeral":
+                return 404, {}
+            self._show(self._responses[path].pop(), arguments, passing=True)
+            return 200, {}
+        method = path.removeprefix("/api/")
+        arguments.pop("token", None)
+        if status := self.failure_of(method):
+            return status, {"ok": False, "error": "ratelimited" if status == 429 else "fatal_error"}
+        try:
+            if token != (APP_TOKEN if method == "apps.connections.open" else TOKEN):
+                raise Refused("invalid_auth")
+            self._require(SCOPES.get(method))
+            return 200, {"ok": True} | getattr(self, "_" + method.replace(".", "_").lower())(**arguments)
+        except Refused as refusal:
+            return 200, {"ok": False, "error": str(refusal)}
+
+    def _require(self, scope):
+        if scope and scope not in self.scopes:
             raise Refused("missing_scope")
-        return getattr(self, "_" + method.replace(".", "_").lower())(**arguments)
+
+    def _name_of(self, id):
+        if not (names := [name for name in self.people if self.id_of(name) == id]):
+            raise Refused("user_not_found")
+        return names[0]
+
+    def _room(self, channel):
+        if channel not in self.rooms:
+            raise Refused("channel_not_found")
+        self._require(READ_SCOPES[self.rooms[channel].kind])
+        return self.rooms[channel]
 
     def _auth_test(self):
-        return {"team_id": TEAM, "user_id": BOT, "bot_id": "B1", "url": "https://acme.example/"}
+        return {"team_id": self.team, "user_id": self.bot, "bot_id": "B1", "enterprise_id": self.enterprise}
 
     def _apps_connections_open(self):
         return {"url": self.socket_url}
 
     def _users_info(self, user):
-        if user not in self.users:
-            raise Refused("user_not_found")
-        return {"user": self.users[user] | ({} if "users:read.email" in self.scopes else {"profile": {}})}
+        if user == self.bot:
+            return {"user": {"id": user, "team_id": self.team, "is_bot": True}}
+        person = self.people[self._name_of(user)]
+        profile = {"email": person["email"]} if person["email"] and "users:read.email" in self.scopes else {}
+        facts = {"id": user, "team_id": "TOTHER" if person["standing"] == "outsider" else self.team, "profile": profile}
+        return {"user": facts | {"is_restricted": person["standing"] == "guest"} | person["fields"]}
 
     def _users_list(self, limit, cursor="0"):
-        ours = [self._users_info(id)["user"] for id, user in self.users.items() if user["team_id"] == TEAM]
-        return _page(ours, limit, cursor)
+        users = [self._users_info(self.id_of(name))["user"] for name in self.people]
+        return _page([user for user in users if user["team_id"] == self.team], limit, cursor)
+
+    def _users_lookupbyemail(self, email):
+        for name, person in self.people.items():
+            if person["email"] == email and person["standing"] != "outsider":
+                return self._users_info(self.id_of(name))
+        raise Refused("users_not_found")
 
     def _conversations_info(self, channel):
-        return {"channel": self._channel(channel)["info"]}
+        kind = self._room(channel).kind
+        flags = {
+            "is_private": kind in ("private", "group"),
+            "is_mpim": kind == "group",
+            "is_ext_shared": kind == "shared",
+        }
+        return {"channel": {"id": channel, "name": f"{channel.lower()}-name"} | flags | self.flags.get(channel, {})}
 
     def _conversations_members(self, channel, limit, cursor="0"):
-        return _page(self._channel(channel)["members"], limit, cursor)
+        return _page([self.bot, *map(self.id_of, self._room(channel).members)], limit, cursor)
 
     def _conversations_open(self, users):
-        return self._conversations_info(f"D{users}")
+        if self._name_of(users) in self.unreachable:
+            raise Refused("cannot_dm_bot")
+        return {"channel": {"id": f"D{self._name_of(users)}"}}
 
-    def _chat_postmessage(self, channel, text, blocks, unfurl_links, unfurl_media, thread_ts=None):
-        self._channel(channel)
-        leaves = [leaf for block in blocks for part in block["elements"] for leaf in part["elements"]]
-        if len(blocks) > 50 or not all(leaf["text"] and leaf.get("url", "-") for leaf in leaves):
-            raise Refused("invalid_blocks")
-        if len(text) > 40_000:
-            raise Refused("msg_too_long")
-        unfurls = unfurl_links is not False or unfurl_media is not False
-        self.posts.append({"channel": channel, "thread": thread_ts, "text": text, "leaves": leaves, "unfurls": unfurls})
-        return {"channel": channel, "ts": f"1800000000.{len(self.posts):06}"}
+    def _chat_getpermalink(self, channel, message_ts):
+        return {"permalink": f"https://acme.example/archives/{channel}/p{message_ts.replace('.', '')}"}
 
-    def _channel(self, id):
-        if id not in self.channels:
+    def _chat_postmessage(self, channel, **message):
+        if message.get("unfurl_links") is not False or message.get("unfurl_media") is not False:
+            raise Refused("this_fake_forbids_unfurling")
+        place = channel if channel in self.rooms else self.ids.get(channel) or channel[1:]
+        if place not in self.rooms and place not in self.people:
             raise Refused("channel_not_found")
-        return self.channels[id]
+        return {"channel": channel, "ts": self._show(place, message | {"channel": channel}).id}
+
+    def _chat_postephemeral(self, channel, user, **message):
+        name, thread = self._name_of(user), message.get("thread_ts")
+        if channel != f"D{name}" and name not in self._room(channel).members:
+            raise Refused("user_not_in_channel")
+        # Slack accepts a note for a thread that has no reply yet, and shows it to nobody.
+        if not thread or any(shown.thread == thread for shown in self.shown):
+            self._show(name, message | {"channel": channel}, passing=True)
+        return {}
+
+    def _reactions_add(self, channel, timestamp, name):
+        if (channel, timestamp) in self.reactions:
+            raise Refused("already_reacted")
+        self.reactions.add((channel, timestamp))
+        self.signs.append((channel, len(self.shown)))
+        return {}
+
+    def _reactions_remove(self, channel, timestamp, name):
+        self.reactions.discard((channel, timestamp))
+        return {}
+
+    def _views_publish(self, user_id, view):
+        self.homes[self._name_of(user_id)] = _read(view["blocks"], 100)[0]
+        return {}
+
+    def _show(self, place, message, passing=False):
+        blocks = json.loads(message["blocks"]) if isinstance(message["blocks"], str) else message["blocks"]
+        text, links = _read(blocks, 50)
+        if len(message["text"]) > 4000:
+            raise Refused("msg_too_long")
+        if "<!" in message["text"] or "<@" in message["text"]:
+            raise Refused("this_fake_forbids_mentions")
+        id = f"1800000000.{self.tick():06}"
+        self.shown.append(
+            Shown(place, text, message | {"blocks": blocks}, message.get("thread_ts"), id, passing, links)
+        )
+        return self.shown[-1]
+
+    @contextmanager
+    def socket_mode(self):
+        """Gives a function that delivers a payload over the bot's socket and returns its acknowledgement."""
+        connections, finished, held = queue.Queue(), threading.Event(), []
+
+        def hold(connection):
+            connections.put(connection)
+            finished.wait()
+
+        def deliver(payload):
+            held[:] = held or [connections.get(timeout=30)]
+            kind = "events_api" if isinstance(payload, dict) else "slash_commands"
+            body = payload if isinstance(payload, dict) else dict(urllib.parse.parse_qsl(payload))
+            held[0].send(json.dumps({"type": kind, "envelope_id": f"e{self.tick()}", "payload": body}))
+            return json.loads(held[0].recv(timeout=30))
+
+        with serve(hold, "127.0.0.1", 0) as server:
+            threading.Thread(target=server.serve_forever, daemon=True).start()
+            self.socket_url = f"ws://127.0.0.1:{server.socket.getsockname()[1]}/link?ticket=1"
+            try:
+                yield deliver
+            finally:
+                finished.set()
+
+
+def _read(blocks, most):
+    """The text that a reader sees, and its links."""
+    parts = [part for block in blocks if block["type"] == "rich_text" for part in block["elements"]]
+    leaves = [leaf for part in parts for leaf in part["elements"]]
+    valid = all(leaf["type"] in ("text", "link") and 0 < len(leaf["text"]) <= 3000 for leaf in leaves)
+    if len(blocks) > most or not valid or not all(block["elements"] for block in blocks):
+        raise Refused("invalid_blocks")
+    text = "\n".join("".join(leaf["text"] for leaf in part["elements"]) for part in parts)
+    return text, [leaf["url"] for leaf in leaves if leaf["type"] == "link"]
 
 
 def _page(members, limit, cursor):
@@ -132,40 +269,8 @@ def _page(members, limit, cursor):
     return {"members": members[int(cursor) : end], "response_metadata": {"next_cursor": following}}
 
 
-def _handler_for(slack):
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            path, _, query = self.path.partition("?")
-            method = path.removeprefix("/api/")
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
-            is_json = "json" in self.headers.get("Content-Type", "") and body
-            arguments = json.loads(body) if is_json else dict(urllib.parse.parse_qsl(body or query))
-            token = self.headers.get("Authorization", "").removeprefix("Bearer ")
-            arguments.pop("token", None)
-            status, result = 429, {"ok": False, "error": "ratelimited"}
-            if method in slack.throttled:
-                slack.throttled.remove(method)
-            else:
-                try:
-                    status, result = 200, {"ok": True} | slack.call(method, token, arguments)
-                except Refused as refusal:
-                    status, result = 200, {"ok": False, "error": str(refusal)}
-            self.send_response(status)
-            self.send_header("Content-Type", "application/json; charset=utf-8")
-            self.send_header("Retry-After", "0")
-            self.end_headers()
-            self.wfile.write(json.dumps(result).encode())
-
-        do_GET = do_POST
-
-        def log_message(self, *_):
-            pass
-
-    return Handler
-
-
 def signed(payload, secret=SECRET, age=0):
-    """The body and headers with which Slack would deliver an event (a dict) or a slash command (a form)."""
+    """The body and headers with which Slack would deliver an event (a dict), or a command or click (a form)."""
     body = json.dumps(payload) if isinstance(payload, dict) else payload
     timestamp = str(int(time.time()) - age)
     return body, {
@@ -176,11 +281,4 @@ def signed(payload, secret=SECRET, age=0):
 
 
 def deliver(port, payload, **signing):
-    body, headers = signed(payload, **signing)
-    request = urllib.request.Request(f"http://127.0.0.1:{port}/slack/events", body.encode(), headers)
-    try:
-        with urllib.request.urlopen(request, timeout=30) as response:
-            return response.status, response.read().decode()
-    except urllib.error.HTTPError as error:
-        with error:
-            return error.code, ""
+    return post(f"http://127.0.0.1:{port}/slack/events", *signed(payload, **signing))

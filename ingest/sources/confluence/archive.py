@@ -67,8 +67,8 @@ def archives_in(export: Export) -> list[Archive]:
             label = str(file.root / file.stored) if file.packed else str(file.root / top)
             archives[top] = Archive(format, label, file, {})
     for file in export.files:
-        if (top := file.top_among(archives)) is not None:
-            archives[top].files[file.name[len(top) :].lower()] = file
+        if (folder := file.top_among(archives)) is not None:
+            archives[folder].files[file.name[len(folder) :].lower()] = file
     return list(archives.values())
 
 

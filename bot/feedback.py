@@ -1,0 +1,80 @@
+"""Thumbs up and down, and sending a question in to the admins."""
+
+import re
+from typing import Any
+
+from bot.platform import Kind, Post
+from bot.turn import Turn
+from core.queries import Queries
+
+SQL = Queries("bot", "feedback")
+_REFERENCE = re.compile(r"(open|private)-(\d{1,18})")
+_OFFER = (
+    "Sorry that did not help. I can send your question to the admins, with your address, so that they can fill the gap."
+)
+
+
+def reference(question: int, *, private: bool) -> str:
+    return f"{'private' if private else 'open'}-{question}"
+
+
+def remember_posts(turn: Turn, keys: list[str], *, private: bool) -> None:
+    if keys:
+        turn.database.run(SQL["remember_posts"], keys=keys, id=turn.id, private=private)
+
+
+def remember_admin(turn: Turn) -> None:
+    for address in {turn.reader.address, (turn.account.address or "").lower()} & {*turn.settings.organization.admins}:
+        turn.database.run(
+            SQL["remember_admin"], platform=turn.platform.name, address=address, sender=turn.message.sender
+        )
+
+
+def vote(turn: Turn) -> None:
+    """Whoever saw an answer may vote on it, and change their vote."""
+    question, helpful = _question_of(turn), turn.message.kind is Kind.HELPFUL
+    if not question or turn.reader.standing == "barred":
+        return
+    own = question.asker == turn.message.sender
+    if own or not question.private:
+        voted = {"id": question.id, "private": question.private, "voter": turn.message.sender, "helpful": helpful}
+        turn.database.run(SQL["vote"], **voted)
+    if own and not helpful and question.text and not question.sent_in and not turn.replied:
+        turn.reply_privately(Post(_OFFER, reference=reference(question.id, private=question.private), offer=True))
+
+
+def send_in(turn: Turn) -> None:
+    """A question reaches the admins only by its asker's choice."""
+    question = _question_of(turn)
+    if turn.replied or turn.reader.standing == "barred":
+        return
+    if not question or question.asker != turn.message.sender:
+        words = "Only the person who asked a question can send it to the admins."
+    elif not question.text:
+        words = "I no longer have that question. Please ask it again."
+    elif not turn.database.run(SQL["send_in"], id=question.id):
+        words = "That question has already been sent in."
+    elif _tell_admins(turn, question.text):
+        words = "I sent your question to the admins."
+    else:
+        words = f"I kept your question, but could not reach an admin here. Please contact {turn.contact}."
+    turn.reply_privately(Post(words))
+
+
+def _tell_admins(turn: Turn, text: str) -> bool:
+    """The answer and its sources stay out, since an admin may not be allowed to read them."""
+    post = Post(f"{turn.reader.address} got no useful answer to this question:", quotes=(text,))
+    known = dict(turn.database.run(SQL["admins"], platform=turn.platform.name))
+    told = False
+    for address in turn.settings.organization.admins:
+        with turn.optional("telling an admin"):
+            if user := turn.platform.find(address) or known.get(address):
+                turn.platform.send(turn.message, user, post)
+                told = True
+    return told
+
+
+def _question_of(turn: Turn) -> Any:
+    named = _REFERENCE.fullmatch(turn.message.text)
+    about = {"id": named and int(named[2]), "private": named and named[1] == "private", "key": turn.message.text}
+    return next(iter(turn.database.run(SQL["question"], platform=turn.platform.name, **about)), None)

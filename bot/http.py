@@ -1,0 +1,27 @@
+"""Serving a platform's webhook."""
+
+import logging
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from waitress.server import create_server
+
+from core.errors import RefdeskError
+
+_MAX_REQUEST = 2_000_000
+log = logging.getLogger(__name__)
+
+
+def listen(application: Callable[..., Any], host: str, port: int, *, table: str, path: str) -> None:
+    """`table` is where the settings name the host and the port."""
+    try:
+        server = create_server(application, host=host, port=port, threads=8, max_request_body_size=_MAX_REQUEST)
+    except (OSError, ValueError) as error:
+        raise RefdeskError(
+            f"Refdesk cannot listen on {host}:{port}: {getattr(error, 'strerror', None) or error}. "
+            f"Check {table}.host and {table}.port."
+        ) from None
+    # The port closes with the process. Requests that still arrive are recorded and answered at the next start.
+    threading.Thread(target=server.run, daemon=True).start()
+    log.info("Listening for %s at http://%s:%s%s.", table.title(), host, port, path)

@@ -1,0 +1,53 @@
+"""From an answer to a post, and from a long post to parts that a platform accepts."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from bot.platform import Post, Source
+from core.answer import NOT_FOUND, NOT_FOUND_HERE, Answer
+from core.settings import Settings
+
+_SYSTEMS = {"confluence": "Confluence", "sharepoint": "SharePoint", "drive": "Google Drive"}
+_MAX_SECTION = 100
+_CODE = re.compile(r"^[ \t]+(?![-\d \t])|[{};]$|^\$ |^\S+ .*(?<!\S)--\w", re.MULTILINE)
+
+
+def post_of(answer: Answer, settings: Settings, reference: str) -> Post:
+    if not answer.quotes:
+        return Post(answer.refusal, reference=reference, offer=answer.refusal in (NOT_FOUND, NOT_FOUND_HERE))
+    sources = []
+    for number, cited in enumerate(answer.sources, start=1):
+        kind = settings.sources[cited.source].kind
+        section = cited.section and cited.section.rpartition(" > ")[2][:_MAX_SECTION]
+        details = filter(None, (_SYSTEMS.get(kind, cited.source), section, cited.location, cited.date))
+        sources.append(Source(number=number, title=cited.title, url=cited.url, details=" · ".join(details)))
+    return Post(quotes=tuple(answer.paragraphs), sources=tuple(sources), reference=reference, votes=True)
+
+
+def is_code(quote: str) -> bool:
+    """Whether a quote has indentation or signs that a proportional font and line wrapping would spoil."""
+    return _CODE.search(quote) is not None and not quote.startswith("- ")
+
+
+def split(post: Post, limit: int) -> list[Post]:
+    """Parts with at most `limit` characters of text each. The sources and buttons go with the last."""
+    parts = [Post(words) for words in _cut(post.words, limit)] or [Post()]
+    for quote in [piece for whole in post.quotes for piece in _cut(whole, limit)]:
+        last = parts[-1]
+        if len(last.words) + sum(map(len, last.quotes)) + len(quote) > limit:
+            parts.append(Post(quotes=(quote,)))
+        else:
+            parts[-1] = replace(last, quotes=(*last.quotes, quote))
+    parts[-1] = replace(post, words=parts[-1].words, quotes=parts[-1].quotes)
+    return parts
+
+
+def _cut(text: str, limit: int) -> Iterator[str]:
+    """At the end of a line if there is one, so that rows and code stay whole; else between words."""
+    while len(text) > limit:
+        at = next((at for at in (text.rfind(sign, limit // 2, limit) for sign in "\n ") if at > 0), None)
+        yield text[: at or limit]
+        text = text[at + 1 if at else limit :]
+    if text:
+        yield text

@@ -1,0 +1,103 @@
+"""What the bot says about itself: help, the sources' health, and how a sync went.
+
+An admin sees counts, and a title only if they may read that document.
+"""
+
+from bot.turn import Turn
+from core.audience import Audience
+from core.gate import open_scope
+from core.queries import Queries
+from core.runs import Run, read_runs
+from core.status import SourceStatus, failures_in, status
+from core.wording import ago, count
+
+SQL = Queries("bot", "commands")
+_SHOWN = 5
+_STATES = {"requested": "waiting for a worker", "listing": "syncing now", "indexing": "syncing now"}
+_OPERATOR = "On the server, refdesk status has the details."
+
+
+def help_text(turn: Turn, *, admin: bool) -> str:
+    prefix = turn.platform.prefix
+    in_channels = "answer in the thread from what everyone there may read, and send you the rest in private"
+    if turn.settings.organization.channel_answers == "private":
+        in_channels = "answer you in private"
+    lines = [
+        "Ask me a question, and I will answer from the company's documents, with sources.",
+        "• Send me a direct message, and I search everything that you may read.",
+        f"• Mention me in a channel, and I {in_channels}.",
+        *([f"• Type {prefix}and a question anywhere, and only you see the answer."] if prefix else []),
+    ]
+    for_admins = [
+        "\nFor admins:",
+        f"• {prefix}resync [source] syncs now, and reports back.",
+        f"• {prefix}status shows each source's health.",
+        f"• {prefix}why @person title explains their access to a document that you can read.",
+    ]
+    return "\n".join(lines + for_admins if admin else lines)
+
+
+def home(turn: Turn) -> str:
+    return help_text(turn, admin=turn.is_admin) + (f"\n\nSync health:\n{health(turn)}" if turn.is_admin else "")
+
+
+def health(turn: Turn) -> str:
+    sources = status(turn.database, turn.settings)
+    lines = [line for name, source in sources.items() for line in _health_of(turn, name, source)]
+    troubled = any(line.startswith("•") for line in lines)
+    return "\n".join([*lines, _OPERATOR] if troubled else lines) or "The settings name no source."
+
+
+def sync_report(turn: Turn) -> str:
+    if not turn.is_admin:
+        return "The sync that you asked for has ended."
+    runs = read_runs(turn.database, turn.database.run(SQL["awaited"], id=turn.id)[0].waits_for)
+    sources = status(turn.database, turn.settings)
+    with open_scope(turn.database, turn.settings, Audience(turn.account)) as scope:
+        visible = failures_in(scope)
+    lines = ["The sync has ended." if all(run.finished for run in runs) else "The sync has not ended yet."]
+    for run in runs:
+        source = sources[run.source]
+        lines.append(f"{run.source}: {_outcome(turn, run, source)}")
+        shown = visible[run.source][:_SHOWN] if run.listed else []
+        lines += [f"• {failure.title}: {failure.reason}" for failure in shown]
+        if run.listed and (others := len(source.failed) - len(shown)):
+            lines.append(f"• {count(others, 'failed item')} not shown here. {_OPERATOR}")
+        if source.hidden:
+            lines.append(f"• Over half of the source vanished, so {count(source.hidden, 'document')} are hidden.")
+    return "\n".join(lines)
+
+
+def _outcome(turn: Turn, run: Run, source: SourceStatus) -> str:
+    if run.error:
+        return f"failed. {_error(turn, run.source, run.error)}"
+    if not run.finished:
+        return f"{_STATES[run.state]}. Check that the scheduler and the workers are running."
+    counts = [f"{getattr(run, name):,} {name}" for name in ("added", "updated", "removed", "unchanged")]
+    return ", ".join([*counts, f"{len(source.failed):,} failed"])
+
+
+def _health_of(turn: Turn, name: str, source: SourceStatus) -> list[str]:
+    facts = [f"{count(source.documents, 'document')}, {source.organization_wide:,} organization-wide"]
+    facts += [_STATES[source.state]] if source.state in _STATES else []
+    facts += [f"last synced {ago(source.last_sync)}" if source.last_sync else "never synced"]
+    facts += [f"exported {ago(source.produced)}"] if source.produced and source.format != "folder" else []
+    counts = {
+        "failed": len(source.failed),
+        "hidden": source.hidden,
+        "that nobody can read": source.unreadable,
+    }
+    troubles = [f"{count(number, 'document')} {state}" for state, number in counts.items() if number]
+    if missing := len(source.unresolved_groups) + len(source.unresolved_users):
+        troubles.append(f"{missing:,} groups or users to supply")
+    troubles += [count(len(source.warnings), "warning")] if source.warnings else []
+    lines = [f"{name}: {'; '.join(facts)}"]
+    lines += [f"• The last sync failed. {_error(turn, name, source.error)}"] if source.error else []
+    return lines + ([f"• {', '.join(troubles)}"] if troubles else [])
+
+
+def _error(turn: Turn, name: str, error: str) -> str:
+    """A path inside an export may be a document's title."""
+    path = turn.settings.sources[name].path if name in turn.settings.sources else None
+    inside = path is None or any(mark in error for p in (path, path.resolve()) for mark in (f"{p}/", f" in {p}"))
+    return _OPERATOR if inside else error

@@ -1,0 +1,48 @@
+"""The manifest from which an admin creates the Slack app."""
+
+from typing import Any
+
+from bot.slack.transport import PATH
+
+_SCOPES = (
+    *("app_mentions:read", "chat:write", "commands", "im:history", "im:write", "reactions:write"),
+    *("channels:read", "groups:read", "mpim:read", "users:read", "users:read.email"),
+)
+_EVENTS = ("app_home_opened", "app_mention", "message.im")
+_UNMENTIONED = {
+    "channels:history": "message.channels",
+    "groups:history": "message.groups",
+    "mpim:history": "message.mpim",
+}
+
+
+def slack_manifest(name: str, url: str | None, *, unmentioned: bool) -> dict[str, Any]:
+    """Without a public `url` the app uses Socket Mode. `unmentioned` lets it see all that is said where it is."""
+    history = _UNMENTIONED if unmentioned else {}
+    endpoint = url and url.removesuffix("/").removesuffix(PATH) + PATH
+    request_url = {"request_url": endpoint} if endpoint else {}
+    command = {
+        "command": "/refdesk",
+        "description": "Ask a question in private",
+        "usage_hint": "question | help",
+        # This turns @person into an id.
+        "should_escape": True,
+    }
+    return {
+        "display_information": {"name": name, "description": "Answers from your company's documents, with sources."},
+        "features": {
+            "app_home": {
+                "home_tab_enabled": True,
+                "messages_tab_enabled": True,
+                "messages_tab_read_only_enabled": False,
+            },
+            "bot_user": {"display_name": name, "always_online": True},
+            "slash_commands": [command | ({"url": endpoint} if endpoint else {})],
+        },
+        "oauth_config": {"scopes": {"bot": sorted([*_SCOPES, *history])}},
+        "settings": {
+            "event_subscriptions": {"bot_events": [*_EVENTS, *history.values()], **request_url},
+            "interactivity": {"is_enabled": True, **request_url},
+            "socket_mode_enabled": not endpoint,
+        },
+    }

@@ -1,0 +1,100 @@
+"""Who a Slack user is, and who reads a conversation."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from slack_sdk import WebClient
+from slack_sdk.errors import SlackApiError
+
+from core.audience import Account, Place
+from core.errors import RefdeskError, first_line
+
+_PAGE = 200
+# users.info allows about 100 calls a minute, so members' profiles are listed in bulk and kept briefly.
+_BULK = 30
+_PROFILE_SECONDS = 60
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def calling_slack(method: str, *, harmless: tuple[str, ...] = ()) -> Iterator[None]:
+    """The SDK's own messages hold whole responses."""
+    try:
+        yield
+    except SlackApiError as error:
+        answer = error.response if isinstance(getattr(error.response, "data", None), dict) else {}
+        if answer.get("error") in harmless:
+            return
+        needed = f" (it needs the scope {scope})" if (scope := answer.get("needed")) else ""
+        raise RefdeskError(
+            f"Slack refused {method}: {answer.get('error', 'no reason')}{needed}. Check the app's tokens and scopes."
+        ) from None
+    except OSError as error:
+        raise RefdeskError(f"Slack cannot be reached for {method}: {first_line(error)}.") from None
+
+
+class People:
+    def __init__(self, client: WebClient, team: str, enterprise: str | None) -> None:
+        self._client = client
+        self._team = team
+        self._enterprise = enterprise
+        self._profiles: dict[str, tuple[float, dict[str, Any]]] = {}
+
+    def is_ours(self, team: str | None, enterprise: str | None) -> bool:
+        """In Enterprise Grid, a colleague may belong to another workspace."""
+        return team == self._team or (bool(self._enterprise) and self._enterprise in (team, enterprise))
+
+    def account(self, user: str) -> Account:
+        return self._account_of(self._fetch_profile(user))
+
+    def place(self, channel_id: str) -> Place:
+        with calling_slack("conversations.info"):
+            channel = self._client.conversations_info(channel=channel_id)["channel"]
+        if channel.get("is_ext_shared") or channel.get("is_pending_ext_shared"):
+            return Place.UNSAFE
+        if channel.get("is_shared") and not channel.get("is_org_shared"):
+            return Place.UNSAFE
+        if channel.get("is_private") or channel.get("is_mpim"):
+            return Place.PRIVATE_CHANNEL
+        return Place.PUBLIC_CHANNEL if channel.get("is_private") is False and not channel.get("is_im") else Place.UNSAFE
+
+    def members(self, channel: str) -> tuple[Account, ...]:
+        """The people in a channel. The roster itself is never cached."""
+        with calling_slack("conversations.members"):
+            pages = self._client.conversations_members(channel=channel, limit=_PAGE)
+            ids = [id for page in pages for id in page["members"] if id != "USLACKBOT"]
+        if not ids:
+            raise RefdeskError("Slack gave an empty roster.")
+        oldest = time.monotonic() - _PROFILE_SECONDS
+        known = {id: profile for id, (seen, profile) in self._profiles.copy().items() if seen > oldest}
+        if len(set(ids) - known.keys()) > _BULK:
+            # An app that is installed for a whole Grid organization may not list it.
+            with suppress(RefdeskError), calling_slack("users.list"):
+                known = {user["id"]: user for page in self._client.users_list(limit=_PAGE) for user in page["members"]}
+                self._profiles = {id: (time.monotonic(), profile) for id, profile in known.items()}
+        profiles = [known.get(id) or self._fetch_profile(id) for id in ids]
+        aside = [p.get("deleted") or (p.get("is_bot") and self._is_colleague(p)) for p in profiles]
+        return tuple(self._account_of(p) for p, is_aside in zip(profiles, aside, strict=True) if not is_aside)
+
+    def _fetch_profile(self, user: str) -> dict[str, Any]:
+        with calling_slack("users.info"):
+            profile: dict[str, Any] = self._client.users_info(user=user)["user"]
+        self._profiles[user] = (time.monotonic(), profile)
+        return profile
+
+    def _is_colleague(self, user: dict[str, Any]) -> bool:
+        """No single flag marks an outsider, so the workspace or Grid organization is compared."""
+        enterprise = (user.get("enterprise_user") or {}).get("enterprise_id")
+        return self.is_ours(user.get("team_id"), enterprise) and not user.get("is_stranger")
+
+    def _account_of(self, user: dict[str, Any]) -> Account:
+        # An outsider's address is whatever their own organization says it is.
+        if not self._is_colleague(user):
+            return Account(None, outsider=True)
+        if user.get("deleted") or user.get("is_bot") or user.get("is_email_confirmed") is False:
+            return Account(None)
+        guest = bool(user.get("is_restricted") or user.get("is_ultra_restricted"))
+        return Account((user.get("profile") or {}).get("email") or None, guest)

@@ -1,0 +1,26 @@
+-- name: remember_posts
+INSERT INTO post (key, question_id, private) SELECT unnest(%(keys)s::text[]), %(id)s, %(private)s ON CONFLICT DO NOTHING;
+
+-- name: question
+-- By the reference on a button, or by the key of the post that was voted on.
+SELECT question.id, asker, text, sent_in, about.private
+FROM (
+    SELECT %(id)s::bigint AS id, %(private)s::boolean AS private
+    UNION ALL SELECT question_id, private FROM post WHERE key = %(key)s
+) AS about
+JOIN question USING (id)
+WHERE platform = %(platform)s;
+
+-- name: vote
+INSERT INTO vote (question_id, private, voter, helpful) VALUES (%(id)s, %(private)s, %(voter)s, %(helpful)s)
+ON CONFLICT (question_id, private, voter) DO UPDATE SET helpful = excluded.helpful, voted = now();
+
+-- name: send_in
+UPDATE question SET sent_in = now() WHERE id = %(id)s AND sent_in IS NULL RETURNING id;
+
+-- name: remember_admin
+INSERT INTO admin_account (platform, address, sender) VALUES (%(platform)s, %(address)s, %(sender)s)
+ON CONFLICT (platform, address) DO UPDATE SET sender = excluded.sender;
+
+-- name: admins
+SELECT address, sender FROM admin_account WHERE platform = %(platform)s;

@@ -1,0 +1,31 @@
+-- name: record
+INSERT INTO question (id, platform, asker, conversation, text, audience, score, sources)
+SELECT id, platform, sender, conversation, %(text)s, %(audience)s, %(score)s, %(sources)s FROM message WHERE id = %(id)s
+ON CONFLICT (id) DO UPDATE SET audience = excluded.audience, score = excluded.score, sources = excluded.sources;
+
+-- name: earlier
+-- A thread may hang under a question that was not in one. Outside threads, a pause ends the subject.
+SELECT question.text, sources
+FROM message
+LEFT JOIN message AS root ON root.platform = message.platform AND root.key = message.conversation
+JOIN question ON question.id = root.id
+              OR (question.platform, question.conversation) = (message.platform, message.conversation)
+WHERE message.id = %(id)s AND message.conversation <> '' AND question.id < message.id AND question.text IS NOT NULL
+  AND audience = %(audience)s AND (%(threaded)s OR asked > now() - interval '15 minutes')
+ORDER BY question.id DESC
+LIMIT 3;
+
+-- name: score
+SELECT score FROM question WHERE id = %(id)s;
+
+-- name: has_asked
+SELECT true AS asked
+FROM message JOIN question USING (platform, conversation)
+WHERE message.id = %(id)s AND question.id < message.id AND asker = sender AND question.text IS NOT NULL
+LIMIT 1;
+
+-- name: recent
+SELECT count(*) AS questions
+FROM message AS this JOIN message AS other USING (platform, sender)
+WHERE this.id = %(id)s AND other.id <= this.id AND other.received > this.received - interval '1 minute'
+  AND other.kind IN ('direct', 'mention', 'follow_up', 'overheard');

@@ -1,0 +1,70 @@
+"""The app package that an admin uploads to Teams."""
+
+import io
+import json
+import zipfile
+from importlib.metadata import version
+from typing import Any
+
+from PIL import Image, ImageDraw
+
+_ACCENT = "#1F5C99"
+_SCHEMA = "1.30"
+# A team's owner grants these for that one team. They show a channel's kind and the team's visibility.
+_CONSENTS = ("ChannelSettings.Read.Group", "TeamSettings.Read.Group")
+
+
+def teams_package(name: str, app_id: str, website: str) -> bytes:
+    package = io.BytesIO()
+    with zipfile.ZipFile(package, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("manifest.json", json.dumps(_manifest(name, app_id, website), indent=2))
+        archive.writestr("color.png", _icon(192, _ACCENT, margin=0.2))
+        archive.writestr("outline.png", _icon(32, "#FFFFFF00", margin=0.03))
+    return package.getvalue()
+
+
+def _manifest(name: str, app_id: str, website: str) -> dict[str, Any]:
+    commands = [{"title": "help", "description": "What I can do"}]
+    return {
+        "$schema": f"https://developer.microsoft.com/json-schemas/teams/v{_SCHEMA}/MicrosoftTeams.schema.json",
+        "manifestVersion": _SCHEMA,
+        "version": "1." + ".".join(version("refdesk").split(".")[:2]),
+        "id": app_id,
+        "developer": {"name": name, "websiteUrl": website, "privacyUrl": website, "termsOfUseUrl": website},
+        "name": {"short": name},
+        "description": {
+            "short": "Answers from your company's documents, with sources.",
+            "full": "Ask a question in a chat or a channel. The answer comes from your company's own documents, "
+            "names its sources, and uses only what the people who will see it may read.",
+        },
+        "icons": {"color": "color.png", "outline": "outline.png"},
+        "accentColor": _ACCENT,
+        "bots": [
+            {
+                "botId": app_id,
+                "scopes": ["personal", "team", "groupChat"],
+                "commandLists": [{"scopes": ["personal", "team", "groupChat"], "commands": commands}],
+            }
+        ],
+        "supportsChannelFeatures": "tier1",
+        "webApplicationInfo": {"id": app_id, "resource": f"api://botid-{app_id}"},
+        "authorization": {"permissions": {"resourceSpecific": [{"name": n, "type": "Application"} for n in _CONSENTS]}},
+    }
+
+
+def _icon(size: int, background: str, *, margin: float) -> bytes:
+    """A speech bubble with lines of text, drawn large and scaled down for smooth edges."""
+    large = 8 * size
+    image = Image.new("RGBA", (large, large), background)
+    draw = ImageDraw.Draw(image)
+
+    def at(*shares: float) -> list[float]:
+        return [large * (margin + share * (1 - 2 * margin)) for share in shares]
+
+    draw.rounded_rectangle(at(0, 0.05, 1, 0.75), radius=large * 0.1, fill="white")
+    draw.polygon(at(0.2, 0.7, 0.2, 0.98, 0.52, 0.7), fill="white")
+    for top, right in ((0.22, 0.8), (0.46, 0.6)):
+        draw.rounded_rectangle(at(0.2, top, right, top + 0.12), radius=large * 0.03, fill=background)
+    png = io.BytesIO()
+    image.resize((size, size), Image.Resampling.BOX).save(png, "PNG")
+    return png.getvalue()

@@ -1,0 +1,89 @@
+"""From a post to Teams activities."""
+
+import html
+import re
+from typing import Any
+from urllib.parse import quote
+
+from bot.platform import Kind, Post, Source
+from bot.posts import is_code, split
+
+# A message may be about 80 kB in UTF-16, and escaping can make one character six.
+_PART = 5000
+_MAX_CITATIONS = 20
+_MARKDOWN = re.compile(r"[\\`*_~|\[\]#!]|(?<=^)[-+=](?! )")
+_CITATION = re.compile(r"(?: ?\[\d+\])+$")
+
+
+def activities_of(post: Post) -> list[dict[str, Any]]:
+    return [_activity(part, post) for part in split(post, _PART)]
+
+
+def _activity(part: Post, whole: Post) -> dict[str, Any]:
+    paragraphs = [_lines(part.words, "")] if part.words else []
+    paragraphs += map(_quote, part.quotes)
+    paragraphs += ["  \n".join(map(_source, part.sources))] if part.sources else []
+    paragraphs += [_link("Go to the thread", part.origin)] if part.origin else []
+    activity: dict[str, Any] = {"type": "message", "textFormat": "markdown", "text": "\n\n".join(paragraphs)}
+    if whole.sources:
+        activity["entities"] = [_label(whole.sources)]
+    if part.votes:
+        activity["channelData"] = {"feedbackLoop": {"type": "default"}}
+    if part.offer:
+        action = {
+            "type": "Action.Submit",
+            "title": "Send this question to the admins",
+            "data": {Kind.SEND_IN: part.reference},
+        }
+        card = {"type": "AdaptiveCard", "version": "1.5", "body": [], "actions": [action]}
+        activity["attachments"] = [{"contentType": "application/vnd.microsoft.card.adaptive", "content": card}]
+    return activity
+
+
+def _quote(text: str) -> str:
+    """The number at its end stays unescaped, for Teams to turn into a citation."""
+    cited = found[0] if (found := _CITATION.search(text)) else ""
+    text = text.removesuffix(cited)
+    if is_code(text) and not re.search(r"[`<]", text):
+        return f"```\n{text}\n```\n{cited.strip()}".strip()
+    return _lines(text, "> ") + cited
+
+
+def _lines(text: str, prefix: str) -> str:
+    lines = []
+    for line in text.split("\n"):
+        indented = line.expandtabs(4)
+        lines.append(prefix + "&nbsp;" * min(len(indented) - len(indented.lstrip(" ")), 16) + _escape(line.strip()))
+    return "  \n".join(lines)
+
+
+def _escape(text: str) -> str:
+    """Nothing can then open a link, a picture, a mention or any other tag."""
+    return _MARKDOWN.sub(r"\\\g<0>", html.escape(text, quote=False))
+
+
+def _link(text: str, url: str | None) -> str:
+    return f"[{_escape(text)}]({quote(url, safe='%/:?#&=@+,;!$~')})" if url else _escape(text)
+
+
+def _source(source: Source) -> str:
+    return f"{source.number}\\. {_link(source.title, source.url)} · {_escape(source.details)}"
+
+
+def _label(sources: tuple[Source, ...]) -> dict[str, Any]:
+    """The one entity that carries both the AI label and the citations."""
+    return {
+        "type": "https://schema.org/Message",
+        "@type": "Message",
+        "@context": "https://schema.org",
+        "additionalType": ["AIGeneratedContent"],
+        "citation": [
+            {
+                "@type": "Claim",
+                "position": source.number,
+                "appearance": {"@type": "DigitalDocument", "name": source.title[:80], "abstract": source.details[:160]}
+                | ({"url": source.url} if source.url else {}),
+            }
+            for source in sources[:_MAX_CITATIONS]
+        ],
+    }

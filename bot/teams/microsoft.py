@@ -1,0 +1,113 @@
+"""Calls to Microsoft: tokens, signing keys, the Bot Connector and Graph."""
+
+import threading
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+import msal
+import requests
+from requests.adapters import HTTPAdapter
+from urllib3.util import Retry
+
+from core.errors import RefdeskError, first_line
+
+GRAPH = "https://graph.microsoft.com"
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_CONNECTOR = "https://api.botframework.com"
+_SERVICE_HOSTS = ("smba.trafficmanager.net", "smba.infra.gcc.teams.microsoft.com")
+_SECONDS = 15
+
+
+@dataclass(frozen=True, kw_only=True)
+class Registration:
+    """A local trial has no app id, and then nothing is authenticated."""
+
+    app_id: str = ""
+    password: str = field(default="", repr=False)
+    tenant: str = ""
+    stand_in: str = ""
+    """An address that takes the place of all of Microsoft's."""
+
+    def is_our_tenant(self, tenant: object) -> bool:
+        return str(tenant).lower() == self.tenant.lower() if self.tenant else not self.app_id
+
+    def is_known_service(self, url: object) -> bool:
+        """The bot's token goes to this address, and so do its answers."""
+        try:
+            parts = urlsplit(str(url))
+        except ValueError:
+            return False
+        if not self.app_id:
+            return parts.hostname in LOOPBACK
+        if self.stand_in:
+            return str(url).startswith(f"{self.stand_in}/")
+        return parts.scheme == "https" and (
+            parts.netloc in _SERVICE_HOSTS or parts.netloc.endswith(".botframework.com")
+        )
+
+
+class _Session(requests.Session):
+    def __init__(self, stand_in: str) -> None:
+        super().__init__()
+        self._stand_in = stand_in
+        # A request that was sent but not answered is not repeated, since it may have been posted.
+        retry = Retry(
+            total=5, read=False, allowed_methods=None, status_forcelist=(412, 429, 502, 504), backoff_factor=0.5
+        )
+        for scheme in ("http://", "https://"):
+            self.mount(scheme, HTTPAdapter(max_retries=retry, pool_maxsize=20))
+
+    def request(self, method: Any, url: Any, *arguments: Any, **options: Any) -> requests.Response:
+        if self._stand_in and not url.startswith(self._stand_in):
+            url = f"{self._stand_in}/{url.removeprefix('https://')}"
+        options.update(timeout=_SECONDS, allow_redirects=False)
+        return super().request(method, url, *arguments, **options)
+
+
+class Microsoft:
+    def __init__(self, registration: Registration) -> None:
+        self.registration = registration
+        self._session = _Session(registration.stand_in)
+        self._application: Any = None
+        self._turn = threading.Lock()
+
+    def close(self) -> None:
+        self._session.close()
+
+    def token(self, resource: str = _CONNECTOR) -> str:
+        """MSAL keeps it until shortly before it expires."""
+        app = self.registration
+        try:
+            with self._turn:
+                self._application = self._application or msal.ConfidentialClientApplication(
+                    app.app_id,
+                    app.password,
+                    authority=f"https://login.microsoftonline.com/{app.tenant}",
+                    http_client=self._session,
+                    instance_discovery=False,
+                )
+                granted = self._application.acquire_token_for_client([f"{resource}/.default"])
+        except ValueError:
+            granted = {"error": "the tenant is unknown"}
+        except requests.RequestException as error:
+            raise RefdeskError(f"Microsoft's sign-in cannot be reached: {first_line(error)}.") from None
+        if "access_token" not in granted:
+            raise RefdeskError(
+                f"Microsoft refused the bot's sign-in: {granted.get('error')}. "
+                "Check TEAMS_APP_ID, TEAMS_APP_PASSWORD and TEAMS_TENANT_ID."
+            )
+        return str(granted["access_token"])
+
+    def call(self, what: str, url: str, body: Any = None, *, signed: bool = True) -> Any:
+        """A POST if there is a body. `what` names the call in errors."""
+        headers = {}
+        if signed and self.registration.app_id:
+            headers["Authorization"] = f"Bearer {self.token(GRAPH if url.startswith(f'{GRAPH}/') else _CONNECTOR)}"
+        try:
+            response = self._session.request("GET" if body is None else "POST", url, json=body, headers=headers)
+            if response.status_code >= 300:
+                raise RefdeskError(f"Microsoft refused {what} with the status {response.status_code}.")
+            return response.json() if response.content else {}
+        except requests.RequestException as error:
+            raise RefdeskError(f"Microsoft did not answer {what} ({type(error).__name__}).") from None

@@ -1,0 +1,139 @@
+"""A Teams tenant as the conversation flow sees it."""
+
+import logging
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from bot.platform import Kind, Message, Post
+from bot.teams.activities import post_key
+from bot.teams.markup import activities_of
+from bot.teams.microsoft import GRAPH, Microsoft
+from core.access import fold, is_address
+from core.audience import Account, Audience, Place
+from core.errors import RefdeskError
+
+_PAGE = 500
+log = logging.getLogger(__name__)
+
+
+class Tenant:
+    name = "teams"
+    prefix = ""
+
+    def __init__(self, microsoft: Microsoft) -> None:
+        self._microsoft = microsoft
+
+    def account(self, message: Message, user: str) -> Account:
+        place = message.place
+        member = self._connector(
+            message, "a member's details", place.get("channel", place["conversation"]), "members", user
+        )
+        if user == message.sender and "object" in place:
+            member["aadObjectId"] = place["object"]
+        return self._account_of(member)
+
+    def audience(self, message: Message, asker: Account) -> Audience:
+        if message.kind is Kind.DIRECT:
+            return Audience(asker)
+        try:
+            if message.place.get("type") == "groupChat":
+                return Audience(asker, Place.PRIVATE_CHANNEL, self._members(message, message.place["conversation"]))
+            if message.place.get("type") == "channel" and (place := self._place_of_channel(message)):
+                return Audience(asker, place, self._members(message, message.place["team"]))
+        except RefdeskError as error:
+            log.warning("Nothing is answered openly in %s, whose readers are unknown: %s", message.conversation, error)
+        return Audience(asker, Place.UNSAFE)
+
+    def link_to(self, message: Message) -> str | None:
+        place = message.place
+        query = {"tenantId": place.get("tenant", ""), "parentMessageId": place["thread"]} if "thread" in place else {}
+        where = f"{quote(place.get('channel', place['conversation']))}/{quote(place.get('activity', ''))}"
+        return f"https://teams.microsoft.com/l/message/{where}?" + urlencode(
+            query or {"context": '{"contextType":"chat"}'}
+        )
+
+    def find(self, address: str) -> str | None:
+        return None
+
+    def show_work(self, message: Message, *, working: bool) -> None:
+        if working and "targeted" not in message.place:
+            self._post(message, message.place["conversation"], {"type": "typing"})
+
+    def reply(self, message: Message, post: Post) -> list[str]:
+        if "targeted" in message.place or message.kind is Kind.REPORT:
+            return self.send(message, message.sender, post)
+        return [self._post(message, message.place["conversation"], activity) for activity in activities_of(post)]
+
+    def send(self, message: Message, user: str, post: Post) -> list[str]:
+        conversation = message.place["conversation"]
+        if user != message.sender or message.place.get("type") != "personal":
+            tenant = message.place.get("tenant", "")
+            wanted = {"isGroup": False, "bot": {"id": message.place.get("bot")}, "members": [{"id": user}]}
+            wanted |= {"tenantId": tenant, "channelData": {"tenant": {"id": tenant}}}
+            conversation = self._connector(message, "a personal chat", body=wanted)["id"]
+        return [self._post(message, conversation, activity) for activity in activities_of(post)]
+
+    def whisper(self, message: Message, post: Post) -> bool:
+        """Targeted messages are a preview, and one that Teams fails to target is shown to everyone."""
+        return False
+
+    def _place_of_channel(self, message: Message) -> Place | None:
+        """None unless it is a standard channel. In the others, the team's roster is not the channel's."""
+        place = message.place
+        if "team" not in place or fold(place.get("membership", "standard")) != "standard":
+            return None
+        if place["channel"] != place["team"]:
+            channel = self._graph(message, f"/channels/{quote(place['channel'])}?$select=membershipType")
+            if channel.get("membershipType") != "standard":
+                return None
+        private = fold(str(self._graph(message, "?$select=visibility").get("visibility"))) == "private"
+        return Place.PRIVATE_CHANNEL if private else Place.PUBLIC_CHANNEL
+
+    def _graph(self, message: Message, path: str) -> Any:
+        """About the team. Empty where its owner has not consented."""
+        place = message.place
+        try:
+            if not self._microsoft.registration.app_id:
+                return {}
+            details = f"{place['service']}/v3/teams/{quote(place['team'])}"
+            group = place.get("group") or self._microsoft.call("a team's details", details).get("aadGroupId")
+            return self._microsoft.call("a Graph request", f"{GRAPH}/v1.0/teams/{quote(str(group))}{path}")
+        except RefdeskError as error:
+            log.info("Graph does not describe the team %s: %s", place["team"], error)
+            return {}
+
+    def _members(self, message: Message, conversation: str) -> tuple[Account, ...]:
+        members: list[dict[str, Any]] = []
+        query: dict[str, Any] = {"pageSize": _PAGE}
+        while True:
+            page = self._connector(message, "a roster", conversation, "pagedmembers", query=query)
+            members += page.get("members") or ()
+            if not page.get("continuationToken"):
+                break
+            if page["continuationToken"] == query.get("continuationToken"):
+                raise RefdeskError("Teams gave the same page of a roster twice.")
+            query["continuationToken"] = page["continuationToken"]
+        if message.sender not in {member.get("id") for member in members}:
+            raise RefdeskError("Teams gave a roster that lacks the asker.")
+        return tuple(self._account_of(member) for member in members if not str(member.get("id")).startswith("28:"))
+
+    def _account_of(self, member: dict[str, Any]) -> Account:
+        # In a shared channel the conversation has the host's tenant, so each member's own is checked.
+        role, login = fold(member.get("userRole") or ""), fold(member.get("userPrincipalName") or "")
+        if not self._microsoft.registration.is_our_tenant(member.get("tenantId")) or role in ("anonymous", "external"):
+            return Account(None, outsider=True)
+        address = fold(member.get("email") or "")
+        guest = role == "guest" or "#ext#" in login or "#ext#" in address
+        names = (member.get("aadObjectId") or member.get("objectId"), login if "#" not in login else "")
+        usable = [name for name in (address, login) if is_address(name) and "#" not in name]
+        return Account(usable[0] if usable else None, guest, tuple(filter(None, names)))
+
+    def _post(self, message: Message, conversation: str, activity: dict[str, Any]) -> str:
+        sent = activity | {"from": {"id": message.place.get("bot")}, "conversation": {"id": conversation}}
+        return post_key(
+            conversation, str(self._connector(message, "a post", conversation, "activities", body=sent).get("id"))
+        )
+
+    def _connector(self, message: Message, what: str, *path: str, body: Any = None, query: Any = None) -> Any:
+        url = "/".join([message.place["service"], "v3", "conversations", *(quote(part, safe="") for part in path)])
+        return self._microsoft.call(what, f"{url}?{urlencode(query)}" if query else url, body)

@@ -1,0 +1,84 @@
+"""One message in hand, with all that handling it takes."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+from bot.platform import Kind, Message, Platform, Post
+from core.answer import ANSWERED_IN_PRIVATE
+from core.audience import Account
+from core.database import Database
+from core.errors import cause_of
+from core.queries import Queries
+from core.readers import Reader, identify, is_admin
+from core.settings import Settings
+
+SQL = Queries("bot", "inbox")
+MENTION = re.compile(r"<@([^<>|\s]+)(?:\|([^<>]*))?>")
+log = logging.getLogger(__name__)
+
+
+@dataclass(kw_only=True)
+class Turn:
+    database: Database
+    settings: Settings
+    platform: Platform
+    id: int
+    message: Message
+    replied: bool
+    """Whether the sender has their reply, perhaps from an attempt that then crashed."""
+
+    @cached_property
+    def account(self) -> Account:
+        return self.platform.account(self.message, self.message.sender)
+
+    @cached_property
+    def reader(self) -> Reader:
+        with self.database.snapshot() as connection:
+            return identify(connection, self.settings, [self.account])[0]
+
+    @property
+    def is_admin(self) -> bool:
+        return is_admin(self.settings, self.account, self.reader)
+
+    @property
+    def text(self) -> str:
+        """What was written, with people's names in place of their mentions."""
+        return MENTION.sub(lambda mention: mention[2] or "", self.message.text).strip()
+
+    @property
+    def contact(self) -> str:
+        return self.settings.chat.contact or " or ".join(self.settings.organization.admins[:3]) or "your IT team"
+
+    def reply(self, post: Post) -> list[str]:
+        keys = self.platform.reply(self.message, post)
+        self._mark_replied()
+        return keys
+
+    def reply_privately(self, post: Post) -> None:
+        """For the sender alone. A channel is only told that there will be a reply."""
+        if self.message.kind is Kind.DIRECT:
+            self.reply(post)
+        elif self.platform.whisper(self.message, post):
+            self._mark_replied()
+        elif self.message.kind is Kind.MENTION:
+            self.reply(Post(ANSWERED_IN_PRIVATE))
+            self.platform.send(self.message, self.message.sender, post)
+        else:
+            self.platform.send(self.message, self.message.sender, post)
+            self._mark_replied()
+
+    @contextmanager
+    def optional(self, what: str) -> Iterator[None]:
+        """For steps whose failure must not cost the reply."""
+        try:
+            yield
+        except Exception as error:
+            log.warning("Message %s: %s failed: %s", self.id, what, cause_of(error))
+
+    def _mark_replied(self) -> None:
+        self.replied = True
+        self.database.run(SQL["mark_replied"], id=self.id)

@@ -1,0 +1,28 @@
+"""Greetings and thanks, which are answered without a search."""
+
+import re
+
+_TO_WHOM = r"(?: (?:there|all|everyone|team|bot|refdesk|again|mate))*"
+_GREETING = re.compile(
+    rf"(?:(?:hi+|hello|hey+|hiya|howdy|yo|greetings|(?:good )?(?:morning|afternoon|evening)|good day){_TO_WHOM} ?)+"
+    r"(?:how are you(?: doing| today)?)?|how are you"
+)
+_THANKS = re.compile(
+    r"(?:(?:(?:many )?thanks|thank you|thank u|thx|ty|cheers|ta|great|perfect|awesome|cool|nice|ok|okay|got it|"
+    r"that helps|that helped|makes sense|sounds good|never mind|bye|goodbye)"
+    rf"(?: (?:a lot|so much|very much|for that|for (?:the|your) help))?{_TO_WHOM} ?)+"
+)
+_MAX_LENGTH = 80
+
+
+def reply_to_pleasantry(text: str) -> str | None:
+    """None unless all of the text is one. Slack sends emoji as names such as :wave:."""
+    if len(text) > _MAX_LENGTH:
+        return None
+    plain = re.sub(r":[a-z+][\w+-]*:", " ", text.casefold())
+    words = " ".join(re.findall(r"\w+", plain))
+    if _THANKS.fullmatch(words):
+        return "You are welcome."
+    if not words or _GREETING.fullmatch(words):
+        return "Hello. Ask me a question, and I will answer from the company's documents, with sources."
+    return None

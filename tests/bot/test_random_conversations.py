@@ -1,0 +1,104 @@
+"""Random companies, channels and conversations. Every document holds a marker, in its title, link and text."""
+
+import random
+import re
+
+import pytest
+
+from bot import conversation
+from core import gate
+from tests.support.company import WIKI
+from tests.support.export import Export
+
+THINGS = ["kettle", "printer", "ladder", "bicycle", "piano", "freezer"]
+STAFF = ["ann", "bob", "cy", "dee"]
+STANDINGS = dict.fromkeys(STAFF, "member") | {"gil": "guest", "eve": "outsider"}
+MARKER = re.compile(r"7700(\d)")
+
+
+def build(rng, company, fake):
+    """Gives the readers of each page, worked out apart from the product."""
+    export = Export().staff(*STAFF).user("gil", "gil@partner.example")
+    groups = {f"group:g{number}": rng.sample([*STAFF, "gil"], rng.randint(1, 4)) for number in range(2)}
+    for name, members in groups.items():
+        export.group(name[6:], *members)
+
+    def people(subjects):
+        return {name for each in subjects for name in groups.get(each, STAFF if each == "anonymous" else [each])}
+
+    readers = {}
+    for number, thing in enumerate(THINGS):
+        viewers = rng.sample(["anonymous", "anonymous", "gil", "ann", "bob", *groups], rng.randint(1, 3))
+        view = rng.choice([None, None, rng.sample([*STAFF, "gil", *groups], 3)])
+        export.space(f"S{number}", *viewers)
+        text = f"The {thing} is kept in room 7700{number}."
+        export.page(77000 + number, f"Guide 7700{number}", text, space=f"S{number}", view=view)
+        readers[str(number)] = people(viewers) & people(view or viewers)
+    export.save(company.folder / "wiki.zip")
+    for name, standing in STANDINGS.items():
+        address = {"gil": "gil@partner.example", "eve": "ann@acme.example"}.get(name, f"{name}@acme.example")
+        fake.add_person(name, address, standing)
+    for kind in ("public", "private", "group", "shared"):
+        fake.add_room(kind, kind, *rng.sample(STAFF, 2), *(["eve"] if kind == "shared" else []))
+    configure(company, "audience")
+    company.sync(allow_shrink=True)
+    return readers
+
+
+def configure(company, setting):
+    organization = {"admins": ["ann@acme.example"], "channel_answers": setting}
+    company.configure(organization, slack={"help_channels": ["public"]}, chat={"questions_per_minute": 999}, wiki=WIKI)
+
+
+def converse(rng, chat, readers, acts=26):
+    """Gives each leak, the markers that were rightly shown, and all that the channels saw."""
+    fake, threads, leaks, shown, seen = chat.fake, {}, [], [], []
+    for _ in range(acts):
+        configure(chat.company, rng.choice(["audience"] * 4 + ["org_wide", "private"]))
+        room = rng.choice(list(fake.rooms))
+        members = fake.rooms[room].members
+        newcomer = rng.choice([name for name in STANDINGS if name != "eve" or room == "group"])
+        if rng.random() < 0.15:
+            members[:] = members[:2] if newcomer in members else [*members, newcomer]
+        who, number = rng.choice(members), rng.randrange(len(THINGS))
+        text = rng.choice(
+            [f"Where is the {THINGS[number]} kept?"] * 5
+            + ["Where is it?", "status", f"why bob@acme.example 7700{number}"]
+        )
+        act = rng.choice(["mention"] * 5 + ["remark", "direct", "command"])
+        if act in ("direct", "command"):
+            posts = chat.do(act, who, text)
+        else:
+            posts = chat.do(act, who, room, text, threads.get(room) if rng.random() < 0.5 else None)
+            threads[room] = fake.thread_of(chat.last)
+        for post in posts:
+            seen += [(post.place, post.text, fake.buttons(post).keys())] if post.place in fake.rooms else []
+            for marker in set(MARKER.findall(post.everything)):
+                shown.append(post.place)
+                leaks += [(name, post) for name in STANDINGS if fake.sees(name, post) and name not in readers[marker]]
+    return leaks, shown, seen
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_marker_is_shown_to_anyone_who_may_not_read_it_and_channels_see_no_sign_of_private_replies(
+    company, fake, connect, monkeypatch, seed
+):
+    readers = build(random.Random(seed), company, fake)
+    rooms = {name: list(room.members) for name, room in fake.rooms.items()}
+    leaks, shown, seen = converse(random.Random(seed), connect(), readers)
+    assert leaks == []
+    assert {place in fake.rooms for place in shown} == {True, False}
+
+    company.database.run("TRUNCATE message, question CASCADE")
+    for name, members in rooms.items():
+        fake.rooms[name].members[:] = members
+    monkeypatch.setattr(conversation, "answer_privately", lambda *_: None)
+    assert converse(random.Random(seed), connect(), readers)[2] == seen
+
+
+def test_the_search_for_markers_finds_leaks_once_the_audience_is_ignored(company, fake, connect, monkeypatch):
+    monkeypatch.setattr(
+        gate, "_readers_of", lambda link, settings, audience: gate.identify(link, settings, [audience.asker])
+    )
+    readers = build(random.Random(0), company, fake)
+    assert converse(random.Random(0), connect(), readers)[0]
