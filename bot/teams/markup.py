@@ -11,7 +11,8 @@ from bot.posts import is_code, split
 # A message may be about 80 kB in UTF-16, and escaping can make one character six.
 _PART = 5000
 _MAX_CITATIONS = 20
-_MARKDOWN = re.compile(r"[\\`*_~|\[\]#!]|(?<=^)[-+=](?! )")
+# List markers are escaped too, since Markdown would renumber the steps and Teams shows no citation inside a list.
+_MARKDOWN = re.compile(r"[\\`*_~|\[\]#!]|^[-+=]|(?<=\d)[.)](?= |$)")
 _CITATION = re.compile(r"(?: ?\[\d+\])+$")
 
 
@@ -36,6 +37,7 @@ def _activity(part: Post, whole: Post) -> dict[str, Any]:
             "data": {Kind.SEND_IN: part.reference},
         }
         card = {"type": "AdaptiveCard", "version": "1.5", "body": [], "actions": [action]}
+        activity["summary"] = part.words
         activity["attachments"] = [{"contentType": "application/vnd.microsoft.card.adaptive", "content": card}]
     return activity
 

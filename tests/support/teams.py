@@ -212,7 +212,7 @@ class FakeTeams(FakePlatform):
         if len(entities) > 1 or len(cited) > 20 or any(len(c["name"]) > 80 or len(c["abstract"]) > 160 for c in cited):
             return 400, {}
         page = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(activity["text"])
-        if set(re.findall(r"<(\w+)", page)) - {"p", "br", "a", "blockquote", "pre", "code", "ul", "ol", "li"}:
+        if set(re.findall(r"<(\w+)", page)) - {"p", "br", "a", "blockquote", "pre", "code"}:
             return 400, {"error": "This fake forbids pictures, mentions and stray markup."}
         text = re.sub(r"\n+", "\n", html.unescape(re.sub(r"<[^>]+>", "", page))).strip().replace("\xa0", " ")
         links = [html.unescape(link) for link in re.findall(r'href="([^"]+)"', page)]
