@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from core import access
 
@@ -168,7 +168,10 @@ class _Claims:
             for address in self._main({name}).union({name}, *map(self._claimed.__getitem__, self._users.get(name, ())))
         }
         active = {a for user in self._directory.users if user.active for a in self._claimed[user]}
-        return flags | {(address, "suspended") for address in self._people - active}
+        flags |= {(address, "suspended") for address in self._people - active}
+        # Only the organization's aliases lead an asker to the main address, so a source's must carry the flag.
+        aliases = [(name, main) for name in self._links if access.is_address(name) for main in self._main({name})]
+        return flags | {(name, flag) for name, main in aliases for flag in get_args(Flag) if (main, flag) in flags}
 
     def _addresses(self, user: User) -> set[str]:
         records = {user}

@@ -37,8 +37,10 @@ def identify(connection: Connection, settings: Settings, accounts: Sequence[Acco
     for row in connection.execute(SQL["flags"], asked):
         flags[row.address][row.flag] = row.issuer
 
+    # Two more readers: any employee, and one who holds only the groups that have the whole organization as a member.
     staff = len(accounts)
     seeds = [(staff, principal, False) for principal in organization_wide(settings)]
+    seeds += [(staff + 1, access.EVERYONE, False)]
     seeds += [(staff, group, True) for group in everyone_groups(settings)]
     for number, names in enumerate(people):
         seeds += [(number, access.person(name), False) for name in names]
@@ -54,7 +56,7 @@ def identify(connection: Connection, settings: Settings, accounts: Sequence[Acco
         elif issuer := flagged.get("suspended"):
             reason = f"{_directory_of(issuer)} says that the account is suspended"
             readers.append(Reader(address=names[0], standing="barred", reason=reason))
-        elif reason := _why_guest(settings, account, names[0], own, flagged.get("guest")):
+        elif reason := _why_guest(settings, account, names[0], own | held[staff + 1], flagged.get("guest")):
             readers.append(Reader(address=names[0], standing="guest", reason=reason, principals=own))
         else:
             readers.append(Reader(address=names[0], standing="employee", principals=own | held[staff]))

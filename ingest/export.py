@@ -8,7 +8,7 @@ import unicodedata
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -98,13 +98,12 @@ class Export:
     skipped: Counter[str] = field(default_factory=Counter)
     """How many files were passed over, by cause."""
 
-    def open_zips(self) -> None:
+    def open_zips(self, also: Callable[[File], bool] = lambda _: False) -> None:
         """Treat each zip at the top of a folder as a folder of the zip's name, unless it lies among documents."""
-        top = [file for file in self.files if not file.packed and not file.folder]
-        if any(file.name.lower().endswith(_DOCUMENTS) for file in top):
-            return
-        zips = [file for file in top if file.name.lower().endswith(".zip")]
-        self.files = [file for file in self.files if file.folder or file not in zips]
+        loose = [file for file in self.files if not file.packed]
+        at_top = not any(not file.folder and file.name.lower().endswith(_DOCUMENTS) for file in loose)
+        zips = {f for f in loose if f.name.lower().endswith(".zip") and (also(f) if f.folder else at_top)}
+        self.files = [file for file in self.files if file not in zips]
         for file in zips:
             self._add_zip(file.root, file.stored, f"{file.name[:-4]}/")
         self.files.sort(key=lambda file: file.name)

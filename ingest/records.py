@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, tzinfo
 from typing import IO, Annotated, Any
 
@@ -16,6 +16,7 @@ from ingest.export import File
 
 # What Graph, SharePoint and Drive put around a list of records.
 _WRAPPERS = ("d", "results", "value", "Row", "SiteUsers", "SiteGroups", "files", "responses", "body")
+_NEXT = ("@odata.nextLink", "odata.nextLink", "__next", "NextHref")
 _MAX_WRAPPING = 8
 
 
@@ -57,15 +58,18 @@ def starts_like(file: File, pattern: str) -> bool:
     return re.search(pattern, decode(file.head())) is not None
 
 
-def read_records(file: File) -> Iterator[dict[str, Any]]:
-    """Each object in a file of arrays, of single objects, or of an API's pages. Raises unless the file is whole."""
+def read_records(file: File, on_page: Callable[[bool], object] | None = None) -> Iterator[dict[str, Any]]:
+    """Each object in a file of arrays, of single objects, or of an API's pages. Raises unless the file is whole.
+
+    `on_page` hears of each page, and whether it announces another.
+    """
     head = file.head()
     prefix = "item" if decode(head).lstrip().startswith("[") else ""
     with file.open() as stream:
         recoded = _InUtf8(stream, encoding_of(head))
         try:
             for value in ijson.items(recoded, prefix, multiple_values=True, use_float=True):
-                yield from _unwrap(file, value, _MAX_WRAPPING)
+                yield from _unwrap(file, value, _MAX_WRAPPING, on_page)
         except (ijson.JSONError, ValueError):
             raise RefdeskError(f"{file} is cut short or is not valid JSON. Make the listing again.") from None
 
@@ -78,16 +82,20 @@ class _InUtf8:
         return self._text.read(size, size).encode() if size else b""
 
 
-def _unwrap(file: File, value: Any, depth: int, context: str | None = None) -> Iterator[dict[str, Any]]:
+def _unwrap(
+    file: File, value: Any, depth: int, on_page: Callable[[bool], object] | None, context: str | None = None
+) -> Iterator[dict[str, Any]]:
     if depth and isinstance(value, list):
         for element in value:
-            yield from _unwrap(file, element, depth - 1, context)
+            yield from _unwrap(file, element, depth - 1, on_page, context)
     elif depth and isinstance(value, dict):
         if isinstance(value.get("error") or value.get("odata.error"), dict):
             raise RefdeskError(f"{file} holds an error from the service in place of data. Make the listing again.")
         context = value.get("@odata.context", context)
+        if on_page and isinstance(value.get("value", value.get("results", value.get("Row"))), list):
+            on_page(any(value.get(key) for key in _NEXT))
         wrapped = [value[key] for key in _WRAPPERS if isinstance(value.get(key), list | dict)]
         if wrapped:
-            yield from _unwrap(file, wrapped[0], depth - 1, context)
+            yield from _unwrap(file, wrapped[0], depth - 1, on_page, context)
         else:
             yield value | {"@odata.context": context} if context else value

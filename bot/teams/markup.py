@@ -12,7 +12,8 @@ from bot.posts import is_code, split
 _PART = 5000
 _MAX_CITATIONS = 20
 # List markers are escaped too, since Markdown would renumber the steps and Teams shows no citation inside a list.
-_MARKDOWN = re.compile(r"[\\`*_~|\[\]#!]|^[-+=]|(?<=\d)[.)](?= |$)")
+_MARKDOWN = re.compile(r"[\\`*_~|\[\]#!]|^[-+=]")
+_NUMBERED = re.compile(r"^(\d+)([.)])(?= |$)")
 _CITATION = re.compile(r"(?: ?\[\d+\])+$")
 
 
@@ -61,7 +62,7 @@ def _lines(text: str, prefix: str) -> str:
 
 def _escape(text: str) -> str:
     """Nothing can then open a link, a picture, a mention or any other tag."""
-    return _MARKDOWN.sub(r"\\\g<0>", html.escape(text, quote=False))
+    return _NUMBERED.sub(r"\1\\\2", _MARKDOWN.sub(r"\\\g<0>", html.escape(text, quote=False)))
 
 
 def _link(text: str, url: str | None) -> str:

@@ -5,7 +5,8 @@
 SELECT principal, address FROM directory_entry WHERE principal = ANY(%(principals)s);
 
 -- name: flags
-SELECT address, flag, issuer FROM flag WHERE address = ANY(%(addresses)s) AND issuer = ANY(%(issuers)s);
+SELECT address, flag, issuer FROM flag WHERE address = ANY(%(addresses)s) AND issuer = ANY(%(issuers)s)
+ORDER BY issuer = '*';
 
 -- name: held
 -- Every principal that each reader holds, through groups that may nest and loop: UNION visits each once.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from pathlib import Path
 
 from core.directory import Directory
@@ -13,33 +14,42 @@ from ingest.directories.rows import Row, Subject, read_rows
 from ingest.export import File, loose_file
 
 
+class Holds(Enum):
+    PEOPLE = auto()
+    """Addresses, aliases and suspensions, which are true of a person in every source."""
+    GROUPS = auto()
+    MEMBERS = auto()
+    """Those of one group, which the file does not name."""
+
+
 @dataclass(frozen=True)
 class Form:
     columns: tuple[str, ...]
     read: Callable[[list[Row], Subject], Iterable[Directory]]
     kind: str | None
     """The kind of source whose vendor writes it."""
-    names_groups: bool = False
-    lists_members: bool = False
+    holds: Holds
 
 
 # The order matters: several vendors' files also have the columns of a form further down.
 _FORMS = (
-    Form(("id", "loginname"), microsoft.site_principals, "sharepoint", lists_members=True),
-    Form(("userid", "email"), atlassian.users, "confluence"),
-    Form(("userprincipalname",), microsoft.entra_accounts, "sharepoint", lists_members=True),
-    Form(("odatatype", "id"), microsoft.entra_accounts, "sharepoint", lists_members=True),
-    Form(("group", "type", "email"), google.members, "drive", names_groups=True),
-    Form(("groupemail", "memberemail"), google.members, "drive", names_groups=True),
-    Form(("memberemail",), google.members, "drive", lists_members=True),
-    Form(("emailaddress", "groupstatus"), google.members, "drive", lists_members=True),
-    Form(("emailaddress", "firstname", "status"), google.users, "drive"),
-    Form(("primaryemail",), google.users, "drive"),
-    Form(("alias", "target", "targettype"), google.aliases, "drive"),
-    Form(("permissions0type", "permissions0role"), google.drive_members, "drive", lists_members=True),
-    Form(("permissiontype", "permissionrole"), google.drive_members, "drive", lists_members=True),
-    Form(("group", "member"), plain.memberships, None, names_groups=True),
-    Form(("id", "email"), plain.links, None),
+    Form(("id", "loginname"), microsoft.site_principals, "sharepoint", Holds.MEMBERS),
+    Form(("userid", "email"), atlassian.users, "confluence", Holds.GROUPS),
+    Form(("userprincipalname", "accountenabled"), microsoft.entra_accounts, "sharepoint", Holds.PEOPLE),
+    Form(("userprincipalname", "blockcredential"), microsoft.entra_accounts, "sharepoint", Holds.PEOPLE),
+    Form(("userprincipalname",), microsoft.entra_accounts, "sharepoint", Holds.MEMBERS),
+    Form(("odatatype", "id"), microsoft.entra_accounts, "sharepoint", Holds.MEMBERS),
+    Form(("group", "type", "email"), google.members, "drive", Holds.GROUPS),
+    Form(("groupemail", "memberemail"), google.members, "drive", Holds.GROUPS),
+    Form(("memberemail",), google.members, "drive", Holds.MEMBERS),
+    Form(("emailaddress", "groupstatus"), google.members, "drive", Holds.MEMBERS),
+    Form(("emailaddress", "firstname", "status"), google.users, "drive", Holds.PEOPLE),
+    Form(("primaryemail",), google.users, "drive", Holds.PEOPLE),
+    Form(("alias", "target", "targettype"), google.aliases, "drive", Holds.PEOPLE),
+    Form(("permissions0type", "permissions0role"), google.drive_members, "drive", Holds.MEMBERS),
+    Form(("permissiontype", "permissionrole"), google.drive_members, "drive", Holds.MEMBERS),
+    Form(("group", "member"), plain.memberships, None, Holds.GROUPS),
+    Form(("id", "email"), plain.links, None, Holds.PEOPLE),
 )
 
 
@@ -56,21 +66,18 @@ def read_directory(file: File, group: str | None = None, site: str | None = None
         if not subject.group:
             raise RefdeskError(f'The directory file {file} is empty. It needs the header "id,email" or "group,member".')
         return replace(own, warnings=(f'{file} is empty, so the group "{subject.group}" has no members.',))
-    if subject.group and form.names_groups and (others := google.groups_named(rows)[1:]):
+    if subject.group and form.holds is Holds.GROUPS and (others := google.groups_named(rows)[1:]):
         raise RefdeskError(f'{file} lists several groups, such as "{others[0]}". Remove `group` from its entry.')
     return Directory.of((own, *form.read(rows, subject)))
 
 
-def form_of(path: Path) -> tuple[Form, bool] | None:
-    """The form of a directory file, and whether it lists a group that it does not name."""
+def form_of(path: Path) -> Form | None:
+    """None unless it is a directory file. GAM's list of files has the columns of a drive's members too."""
     try:
         form, rows = read_rows(_open(path), {form.columns: form for form in _FORMS})
     except RefdeskError:
         return None
-    if form is None:
-        return None
-    columns = rows[0].cells.keys() if rows else ()
-    return form, form.lists_members and "accountenabled" not in columns
+    return None if form and form.read is google.drive_members and not google.is_of_one_drive(rows) else form
 
 
 def rename_groups(directory: Directory, names: dict[str, set[str]]) -> Directory:

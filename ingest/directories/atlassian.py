@@ -12,7 +12,8 @@ _ACTIVE = dict.fromkeys(("", "active", "invited"), True) | dict.fromkeys(
 
 def users(rows: list[Row], subject: Subject) -> Iterator[Directory]:
     # Pivoted, there is a row for each user and group. Otherwise a user's groups share one cell.
-    pivoted = len({row.get("userid") for row in rows}) < len(rows) or any("groupid" in row.cells for row in rows)
+    cells = {(row.get("userid"), row.get("groupname")) for row in rows}
+    pivoted = len(dict(cells)) < len(cells) or any("groupid" in row.cells for row in rows)
     active = {row.address("email") for row in rows if row.choice(_ACTIVE, "userstatus", "status")}
     for row in rows:
         account, address = row.get("userid"), row.address("email")

@@ -36,7 +36,7 @@ def users(rows: list[Row], subject: Subject) -> Iterator[Directory]:
     for row in rows:
         if not (address := row.address("primaryemail", "emailaddress")):
             continue
-        closed = row.flag("suspended") or row.flag("archived") or row.choice(_CLOSED, "status")
+        closed = row.is_closed() or row.choice(_CLOSED, "status")
         cells = [row.get(column) for column in row.cells if re.fullmatch(r"(noneditable)?aliases\d*", column)]
         others = filter(is_address, re.split(r"[\s,;]+", " ".join(cells)))
         yield Directory(
@@ -51,6 +51,12 @@ def aliases(rows: list[Row], subject: Subject) -> Iterator[Directory]:
         alias, target = row.address("alias"), row.address("target")
         if alias and target and row.get("targettype") == "user":
             yield Directory(links=((alias, target),))
+
+
+def is_of_one_drive(rows: list[Row]) -> bool:
+    """Whether a list of permissions is of a shared drive, whose id starts with 0A, and not of files."""
+    ids = {row.get("id") for row in rows}
+    return len(ids) == 1 and (min(ids).startswith("0a") or "name" not in rows[0].cells)
 
 
 def drive_members(rows: list[Row], subject: Subject) -> Iterator[Directory]:

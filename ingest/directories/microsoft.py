@@ -16,28 +16,36 @@ _SITE_GROUP = "8"
 
 def entra_accounts(rows: list[Row], subject: Subject) -> Iterator[Directory]:
     """The tenant's users, or one group's members."""
-    if rows and not subject.group and "accountenabled" not in rows[0].cells:
+    if rows and not subject.group and not is_user_list(rows[0]):
         yield _nameless(rows[0])
-    for row in rows:
+    # CLI for Microsoft 365 writes true as 1 and false as an empty cell. PowerShell leaves the whole column empty.
+    blank_is_false = any(row.get("accountenabled") == "1" for row in rows)
+    closed = [row.is_closed() or (blank_is_false and not row.get("accountenabled")) for row in rows]
+    in_use = {row.get("mail", "email") for row, is_closed in zip(rows, closed, strict=True) if not is_closed} - {""}
+    for row, is_closed in zip(rows, closed, strict=True):
         id, login = row.get("id", "objectid"), row.get("userprincipalname")
+        if is_closed and row.get("mail", "email") in in_use:
+            continue
         kind = row.get("objecttype", "odatatype", "membertype", "type").rpartition(".")[2]
         is_group = kind == "group" or row.flag("isgroup")
         if not is_group and kind not in ("", "user", "member", "guest"):
             continue
         if not is_group:
             yield from _entra_user(row, id, login)
+            yield Directory(flags=((login or id, "suspended"),) if is_closed else ())
         for group in _groups_of(row, subject) if id or login else ():
             member = Membership(group=group, member=id or login, kind="group" if is_group else "user")
             yield Directory(groups=(group,), memberships=(member,))
 
 
+def is_user_list(row: Row) -> bool:
+    """Lists of members do not say whether an account may sign in."""
+    return not row.cells.keys().isdisjoint(("accountenabled", "blockcredential"))
+
+
 def _entra_user(row: Row, id: str, login: str) -> Iterator[Directory]:
     address = row.get("mail", "email")
     yield account(login, id, address, guest=row.get("usertype") == "guest" or bool(row.flag("isguest")))
-    # CLI for Microsoft 365 writes false as an empty cell.
-    enabled = row.flag("accountenabled")
-    if enabled is False or (enabled is None and "accountenabled" in row.cells and "isgroup" not in row.cells and login):
-        yield Directory(flags=((login or id, "suspended"),))
     others = re.findall(r"smtp:([^\s,;\"'\]]+)", row.get("proxyaddresses")) if is_address(address) else []
     yield Directory(links=tuple((other, address) for other in others if is_address(other) and other != address))
 

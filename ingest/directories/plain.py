@@ -11,7 +11,7 @@ _STATUSES: dict[str, Flag | None] = {"": None, "active": None, "guest": "guest",
 
 def links(rows: list[Row], subject: Subject) -> Iterator[Directory]:
     for row in rows:
-        name, address, flag = row.get("id"), row.address("email"), row.choice(_STATUSES, "status")
+        name, address, flag = row.get("id"), row.address("email"), _flag(row)
         if flag and not address:
             raise row.error("it has a status but no email address")
         yield Directory(
@@ -29,7 +29,16 @@ def memberships(rows: list[Row], subject: Subject) -> Iterator[Directory]:
         if not group:
             raise row.error(f'it names no group for the member "{member}". Repeat the group on every row')
         group = subject.group or (group if subject.site is None else site_group(subject.site, group))
-        yield Directory(groups=(group,), memberships=tuple(_member(group, member)))
+        flag = _flag(row)
+        yield Directory(
+            groups=(group,),
+            memberships=() if flag == "suspended" else tuple(_member(group, member)),
+            flags=((member, flag),) if flag and member else (),
+        )
+
+
+def _flag(row: Row) -> Flag | None:
+    return "suspended" if row.is_closed() else row.choice(_STATUSES, "status")
 
 
 def _member(group: str, member: str) -> Iterator[Membership]:

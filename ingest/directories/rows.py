@@ -16,6 +16,8 @@ from ingest.records import read_records
 Form = TypeVar("Form")
 _MAX_BYTES = 500_000_000
 _TITLE_LINES = 20
+# In a file that is typed by hand, the last row may well lack its optional cells.
+_TYPED_COLUMNS = 3
 _TRUE, _FALSE = ("true", "1", "yes", "y"), ("false", "0", "no", "n")
 
 
@@ -54,6 +56,11 @@ class Row:
         if (value := self.get(column)) and value not in (*_TRUE, *_FALSE):
             raise self.error(f'"{value}" in the column {column} is neither true nor false')
         return value in _TRUE if value else None
+
+    def is_closed(self) -> bool:
+        """Whether a column that some lists add says that the account cannot be used."""
+        blocked = any(self.flag(column) for column in ("suspended", "disabled", "blockcredential", "archived"))
+        return blocked or any(self.flag(column) is False for column in ("active", "enabled", "accountenabled"))
 
     def choice(self, choices: Mapping[str, Form], *columns: str) -> Form:
         if (value := self.get(*columns)) not in choices:
@@ -112,6 +119,12 @@ def _rows(file: File, lines: list[str], start: int, separator: str, header: list
             row = Row(file, f"line {start + 1 + reader.line_num}", dict(zip(header, cells, strict=False)))
             if any(cell.strip() for cell in cells[len(header) :]):
                 raise row.error(f"it has more cells than the header. Put quotes around a name with a {separator!r}")
+            if (
+                len(cells) < len(header) > _TYPED_COLUMNS
+                and start + 1 + reader.line_num == len(lines)
+                and lines[-1][-1] != "\n"
+            ):
+                raise row.error("the file is cut short. Export it again")
             # Files that were joined end to end repeat their header.
             if any(map(str.strip, cells)) and not all(_column(a) == b for a, b in zip(cells, header, strict=False)):
                 yield row

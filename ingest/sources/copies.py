@@ -1,18 +1,19 @@
 """Exports that are a copy of the files beside a listing of their permissions, and the join of the two."""
 
 import operator
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import reduce
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from core.access import Access
 from core.errors import RefdeskError
 from core.settings import SourceSettings
-from core.text import one_line
+from core.text import decode, one_line
 from ingest.blocks import Unreadable
 from ingest.export import Export, File
 from ingest.extract.formats import SITE_PAGE
@@ -78,7 +79,12 @@ def find_copies(export: Export, is_listing: Callable[[File], bool]) -> list[Copy
             )
         elif not is_data(file):
             export.skipped[_OUTSIDE] += 1
-    return [Copy(top, list(_data_of(top, files)), files) for top, files in tops.items()]
+    return [Copy(top, sorted(_data_of(top, files), key=_in_order), files) for top, files in tops.items()]
+
+
+def _in_order(file: File) -> str:
+    """Page 10 of a listing comes after page 2."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(12), file.name)
 
 
 def is_data(file: File) -> bool:
@@ -115,14 +121,14 @@ def add_copy(
             )
 
     claims, absent, starts = _join(copy, libraries)
-    _check(copy, claims, absent)
+    supplied = {entry.path.resolve() for entry in settings.directory}
+    _check(copy, claims, absent, supplied)
     for file, listed in claims.items():
         (library, entry), ids = listed[0], {entry.id for _, entry in listed if entry.id}
         access = _UNCLEAR if len(ids) > 1 else reduce(operator.and_, (entry.access for _, entry in listed))
         add(file, entry, access, library.above, library.site)
     for library, entry in absent:
         add(_NOT_COPIED, entry, entry.access, library.above, library.site)
-    supplied = {entry.path.resolve() for entry in settings.directory}
     for file in copy.files:
         if file in claims or file in copy.read or (is_data(file) and file.root / file.stored in supplied):
             continue
@@ -157,15 +163,18 @@ def _join(copy: Copy, libraries: list[Library]) -> tuple[_Claims, list[tuple[Lib
 
 
 def _start_of(library: Library, by_path: dict[str, list[File]]) -> str | None:
-    """The folder of the copy in which this library's files lie, unless two fit equally well."""
-    tops = {"", *(path[: path.find("/") + 1] for path in by_path)}
-    named = _fold(f"{PurePosixPath(library.listing.base).stem}/")
+    """The folder of the copy in which this library's files lie, unless two fit equally well.
+
+    A folder is never chosen just because its files have the right names: they may be another library's.
+    """
+    tops = {path[: path.find("/") + 1] for path, files in by_path.items() if not is_data(files[0])}
+    named = tops & {_fold(f"{name}/") for name in (PurePosixPath(library.listing.base).stem, library.site)}
     above = _fold(library.above).strip("/").split("/") if library.above else []
     tails = ["".join(f"{part}/" for part in above[at:]) for at in range(len(above) + 1)]
     paths = [_fold(entry.path) for entry in library.entries]
     scores = {
-        top + tail: (found, len(tail), top == named, top == COPY)
-        for top in ({named} if named in tops else tops)
+        top + tail: (found, len(tail), top in (COPY, *named))
+        for top in {"", *(named or [COPY]), *(tops if len(tops - {""}) == 1 else ())}
         for tail in tails
         if (found := sum(top + tail + path in by_path for path in paths))
     }
@@ -173,7 +182,10 @@ def _start_of(library: Library, by_path: dict[str, list[File]]) -> str | None:
     return best[0] if len(best) == 1 else None
 
 
-def _check(copy: Copy, claims: _Claims, absent: list[tuple[Library, Entry]]) -> None:
+def _check(copy: Copy, claims: _Claims, absent: list[tuple[Library, Entry]], supplied: set[Path]) -> None:
+    for file in copy.data:
+        if file not in claims and file.root / file.stored not in supplied and not decode(file.head()).strip():
+            raise RefdeskError(f"{file} is empty, as a failed command leaves it. Make it again, or delete it.")
     if uploaded := [file for file in copy.read if file in claims]:
         raise RefdeskError(
             f"{uploaded[0]} is a listing and also one of the copied files, so anyone who can upload could have "

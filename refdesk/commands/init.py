@@ -13,6 +13,7 @@ from core.errors import RefdeskError, UsageError
 from core.settings import Settings, load_settings, parse_settings
 from core.text import decode
 from core.wording import count
+from refdesk.setup.assign import assign
 from refdesk.setup.draft import NO_DOMAIN, SourceDraft, organization_text, relative, source_text
 from refdesk.setup.recognise import FoundDirectory, FoundExport, recognise
 from refdesk.setup.survey import Survey, survey
@@ -31,13 +32,14 @@ def init(config: Path, paths: list[Path], domains: list[str], admins: list[str])
     with err.status("Looking at the exports"):
         found = list(dict.fromkeys(thing for path in paths for thing in recognise(path)))
     sources = _draft_sources([thing for thing in found if isinstance(thing, FoundExport)], existing)
-    shared = _assign([thing for thing in found if isinstance(thing, FoundDirectory)], sources)
+    shared, said = assign([thing for thing in found if isinstance(thing, FoundDirectory)], sources)
 
     def text() -> str:
         head = _with_files(config, shared) if existing else organization_text(config.parent, domains, admins, shared)
         return head + "".join(source_text(config.parent, source) for source in sources)
 
     surveys = _survey_all(parse_settings(text(), config), sources)
+    _refuse_repeats(surveys, sources)
     guessed = not existing and not domains
     if guessed:
         domains = _choose_domains(
@@ -55,6 +57,9 @@ def init(config: Path, paths: list[Path], domains: list[str], admins: list[str])
     for source in sources:
         out.print()
         _report(source, surveys[source.name])
+    out.print()
+    for sentence in said:
+        say(sentence)
     _report_organization(settings, guessed=guessed and not _asking())
     return 3 if any(isinstance(each, RefdeskError) for each in surveys.values()) else 0
 
@@ -75,21 +80,17 @@ def _draft_sources(exports: list[FoundExport], existing: Settings | None) -> lis
     return sources
 
 
-def _assign(files: list[FoundDirectory], sources: list[SourceDraft]) -> list[Path]:
-    """Give each file to the sources of its vendor. The rest hold for every source."""
-    shared = []
-    for file in files:
-        own = [source for source in sources if source.kind == file.kind]
-        inside = [source for source in sources if file.path.resolve().is_relative_to(source.path.resolve())]
-        for source in inside or own:
-            (source.member_lists if file.needs_group else source.directory).append(file.path)
-        if not inside and not own and file.needs_group:
-            raise UsageError(
-                f"{file.path} lists one group's members, but does not name the group. "
-                'Add it to its source\'s `directory` as { path = "FILE", group = "ID" }.'
-            )
-        shared += [] if inside or own else [file.path]
-    return shared
+def _refuse_repeats(surveys: dict[str, Survey | RefdeskError], sources: list[SourceDraft]) -> None:
+    """As two sources, the older export would go on serving what the newer has restricted."""
+    seen: dict[tuple[str, str, str], Path] = {}
+    for source in sources:
+        found = surveys[source.name]
+        for item in found.items if isinstance(found, Survey) and source.kind != "folder" else ():
+            if (other := seen.setdefault((source.kind, *item), source.path)) != source.path:
+                raise UsageError(
+                    f"{other} and {source.path} hold the same documents. Name only the newer, or a folder with both, "
+                    "where the newer counts. If they come from different sites, run `refdesk init` for each."
+                )
 
 
 def _with_files(config: Path, files: list[Path]) -> str:
@@ -140,16 +141,10 @@ def _report(source: SourceDraft, found: Survey | RefdeskError) -> None:
     if isinstance(found, RefdeskError):
         complain(f"{source.name}: {found}")
         return
-    say(Text.assemble((source.name, "bold"), f": {found.format}, {count(found.documents, 'document')}"))
+    say(Text.assemble((source.name, "bold"), f": {found.format}, {count(len(found.items), 'document')}"))
     for group in source.proposed:
         if group not in source.everyone:
             say(f"If {group} holds every employee, add it to sources.{source.name}.everyone.", "cyan", indent=2)
-    for path in source.member_lists:
-        say(
-            f"{path.name} does not name its group. Fill it in under sources.{source.name}.directory.",
-            "yellow",
-            indent=2,
-        )
     reasons = [f"{documents:,}: {reason}" for reason, documents in found.closed.most_common()]
     show_list(f"Nobody can read {count(found.closed.total(), 'document')} yet:", reasons)
     show_unresolved([group for group in found.groups if group.name not in source.everyone], found.users)
@@ -158,7 +153,6 @@ def _report(source: SourceDraft, found: Survey | RefdeskError) -> None:
 
 
 def _report_organization(settings: Settings, *, guessed: bool) -> None:
-    out.print()
     domains = settings.organization.domains
     if NO_DOMAIN in domains:
         say("Nobody counts as an employee until you set organization.domains.", "yellow")

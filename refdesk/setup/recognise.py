@@ -8,13 +8,13 @@ from pathlib import Path, PurePosixPath
 
 from core.errors import RefdeskError
 from core.text import decode
-from ingest.directories import form_of
+from ingest.directories import Form, form_of
 from ingest.export import Export, File, loose_file, open_export
 from ingest.extract.formats import SUFFIXES
 from ingest.records import starts_like
 from ingest.sources.confluence.archive import archives_in
-from ingest.sources.copies import is_data
-from ingest.sources.drive import depth_of
+from ingest.sources.copies import COPY, is_data
+from ingest.sources.drive import depth_of, open_drive_zips
 from ingest.sources.drive.takeout import TOP, has_sidecars, parts_beside
 from ingest.sources.drive.vault import is_vault_metadata
 from ingest.sources.rclone import is_rclone
@@ -40,8 +40,9 @@ class FoundExport:
 @dataclass(frozen=True)
 class FoundDirectory:
     path: Path
-    kind: str | None
-    needs_group: bool
+    form: Form
+    named: bool
+    """Whether the command named this very file."""
 
 
 def recognise(path: Path) -> Iterator[FoundExport | FoundDirectory]:
@@ -68,8 +69,10 @@ def _recognise_folder(path: Path) -> Iterator[FoundExport | FoundDirectory]:
         yield FoundExport(path, whole or _folder(path))
     else:
         for child, kind in kinds.items():
-            yield from (not kind and list(_directory_files(child))) or recognise(child)
-    if whole or any(kinds.values()):
+            lists = [] if kind else list(_directory_files(child))
+            yield from lists if lists and len(lists) == len(open_export(child, _ARGUMENT).files) else recognise(child)
+    # Among an export's own files, a list may be anybody's upload.
+    if (path / COPY).is_dir() if marked else any(kinds.values()):
         yield from _directory_files(path)
 
 
@@ -79,8 +82,8 @@ def _recognise_file(path: Path) -> FoundExport | FoundDirectory:
         return FoundExport(path, "confluence")
     if kind := _mark(file):
         return FoundExport(path.parent, kind)
-    if found := _directory_file(path):
-        return found
+    if form := form_of(path):
+        return FoundDirectory(path, form, named=True)
     head = decode(file.head())
     cause = next((cause for mark, cause in _NO_USE.items() if re.search(mark, head)), None)
     raise RefdeskError(
@@ -90,13 +93,8 @@ def _recognise_file(path: Path) -> FoundExport | FoundDirectory:
 
 def _directory_files(folder: Path) -> Iterator[FoundDirectory]:
     for path in sorted(folder.iterdir()) if folder.is_dir() else ():
-        if path.suffix.lower() == ".csv" and not path.is_symlink() and (found := _directory_file(path)):
-            yield found
-
-
-def _directory_file(path: Path) -> FoundDirectory | None:
-    form = form_of(path)
-    return FoundDirectory(path, form[0].kind, form[1]) if form else None
+        if path.suffix.lower() == ".csv" and not path.is_symlink() and (form := form_of(path)):
+            yield FoundDirectory(path, form, named=False)
 
 
 def _kind_at(path: Path) -> str | None:
@@ -104,7 +102,7 @@ def _kind_at(path: Path) -> str | None:
     export = open_export(path, _ARGUMENT)
     # One broken zip among documents does not make their folder an export.
     with suppress(RefdeskError) if any(not f.name.lower().endswith(".zip") for f in export.files) else nullcontext():
-        export.open_zips()
+        open_drive_zips(export)
     marks = map(_mark, sorted(export.files, key=lambda file: depth_of(file.name)))
     return next(filter(None, marks), None) or ("drive" if has_sidecars(export) else None)
 
@@ -123,6 +121,9 @@ def _mark(file: File) -> str | None:
 
 
 def _folder(path: Path) -> str:
-    if not any(PurePosixPath(file.name).suffix.lower() in SUFFIXES for file in open_export(path, _ARGUMENT).files):
+    files = open_export(path, _ARGUMENT).files
+    if empty := [file for file in files if file.name.lower().endswith(".json") and not file.folder and not file.size]:
+        raise RefdeskError(f"{empty[0]} is empty, as a failed command leaves it. Make the listing again.")
+    if not any(PurePosixPath(file.name).suffix.lower() in SUFFIXES for file in files):
         raise RefdeskError(f"{path} is no export that Refdesk knows, and holds no documents.")
     return "folder"

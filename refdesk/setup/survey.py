@@ -22,7 +22,8 @@ _PUBLIC_MAIL = re.compile(r"(gmail|googlemail|outlook|hotmail|live|yahoo|icloud|
 @dataclass(frozen=True, kw_only=True)
 class Survey:
     format: str
-    documents: int
+    items: set[tuple[str, str]]
+    """Each one's id and title."""
     domains: Counter[str]
     """How many people the export names at each."""
     everyone: list[str]
@@ -66,7 +67,7 @@ def survey(settings: Settings, name: str) -> Survey:
     ]
     return Survey(
         format=listing.format,
-        documents=accesses.total(),
+        items={(item.key, item.title) for item in listing.items},
         domains=Counter({domain: n for domain, n in domains.items() if not _PUBLIC_MAIL.fullmatch(domain)}),
         everyone=sorted(everyone),
         closed=closed,

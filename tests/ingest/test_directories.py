@@ -109,7 +109,10 @@ def test_aliases_come_from_the_vendors_own_lists_too(company, shared):
         ("wiki", ATLASSIAN + "557058:ann,Ann,ann.adams@acme.example,{},", "Active", "Deactivated"),
         ("wiki", ATLASSIAN + "557058:ann,Ann,ann.adams@acme.example,{},", "Invited", "Suspended"),
         ("entra", ENTRA_USERS + f"u123@corp.example,Ann,{ANN},{ENTRA['ann']},Member,{{}},", "TRUE", "False"),
-        ("entra", ENTRA_USERS + f"u123@corp.example,Ann,{ANN},{ENTRA['ann']},Member,{{}},", "1", ""),
+        ("entra", ENTRA_USERS + f"u123@corp.example,Ann,{ANN},{ENTRA['ann']},Member,{{}},", "", "0"),
+        ("entra", f"Object Id,User principal name,Block credential\n{ENTRA['ann']},{ANN},{{}}", "False", "True"),
+        ("google", f"id,email,active\n,{ANN},{{}}", "yes", "no"),
+        ("google", f"group,member,status\nall,{ANN},{{}}", "active", "suspended"),
         ("google", "primaryEmail,suspended\na.adams@old.example,{}", "False", "True"),
         ("google", f"group,type,role,id,status,email\ng@acme.example,USER,MEMBER,1,{{}},{ANN}", "ACTIVE", "SUSPENDED"),
         (
@@ -125,6 +128,33 @@ def test_account_that_any_system_has_suspended_reads_nothing(company, system, te
     assert company.titles(ANN) == EVERYTHING
     three_systems(company, [ALIASES], **(LISTS | {system: text.format(closed)}))
     assert company.titles(ANN) == set()
+
+
+def test_empty_cell_means_disabled_only_beside_a_one_and_a_closed_twin_suspends_nobody(tmp_path):
+    def suspended(*rows):
+        flags = resolve("s", read(tmp_path, "userPrincipalName,mail,accountEnabled\n" + "\n".join(rows))).flags
+        return {address for address, _ in flags}
+
+    assert suspended(f"{ANN},{ANN},", f"{BOB},{BOB},") == set()
+    assert suspended(f"{ANN},{ANN},1", f"{BOB},{BOB},") == {BOB}
+    assert suspended(f"{ANN},{ANN},True", f"old@acme.example,{ANN},False") == set()
+
+
+def test_suspension_covers_the_aliases_that_only_one_source_knows(company):
+    company.write("files/a.md", "A")
+    for suspended, titles in (("False", {"a"}), ("True", set())):
+        company.write("users.csv", f"primaryEmail,suspended,aliases.0\n{ANN},{suspended},old@acme.example\n")
+        company.load(kind="folder", path="files", readers="everyone", directory="users.csv")
+        assert company.titles("old@acme.example") == titles
+
+
+def test_employees_group_may_hold_the_whole_organization(company):
+    company.write("files/a.md", "A")
+    company.write("groups.csv", "group,type,email\nall@acme.example,CUSTOMER,\n")
+    files = {"kind": "folder", "path": "files", "readers": "everyone"}
+    company.configure({"directory": "groups.csv", "employees": "all@acme.example"}, files=files)
+    company.index()
+    assert (company.titles(ANN), company.titles("gil@partner.example")) == ({"a"}, set())
 
 
 def people_in(directory, group):

@@ -68,9 +68,10 @@ def test_folder_of_everything_becomes_settings_that_sync(company, init):
         company.pack(f"exports/takeout-20260301T100000Z-00{number}.zip", {name: text})
     company.unpack("exports", {"export-users.csv": ATLASSIAN_USERS, "members.csv": entra_members("ann")})
     company.unpack("exports", {"aliases.csv": "id,email\n", "handbook/files/a.md": "A"})
+    company.write("exports/handbook/rota.csv", f"Group,Member\nconfluence-users,{BOB}\n")
     done = init("exports")
     settings = written(company)
-    assert settings["organization"] == {"domains": ["acme.example"], "admins": [], "directory": ["exports/aliases.csv"]}
+    assert settings["organization"] == {"domains": ["acme.example"], "admins": [], "directory": []}
     assert {name: (source["kind"], source.get("directory")) for name, source in settings["sources"].items()} == {
         "handbook": ("folder", None),
         "sharepoint": ("sharepoint", []),
@@ -81,15 +82,32 @@ def test_folder_of_everything_becomes_settings_that_sync(company, init):
         '#5 "HR Members"',
         "members.csv does not name its group",
         "names no readers",
+        "aliases.csv is not used",
         "organization.admins",
     ):
         assert missing in done.out
     company.index()
-    assert company.readers(ANN, BOB) == {"Home": "ann", "policy.txt": "bob", "a.txt": "", "a": ""}
+    assert company.readers(ANN, BOB) == {"Home": "ann", "policy.txt": "bob", "a.txt": "", "a": "", "rota": ""}
 
     assert "If confluence-users holds every employee" in done.out
     company.config.write_text(company.config.read_text().replace("# everyone =", "everyone ="))
     assert company.titles() == {"Home", "a.txt"}
+
+
+def test_atlassians_groups_go_to_cloud_alone_and_lists_of_people_to_every_source(company, init):
+    company.pack("cloud.zip", CLOUD)
+    Export().space("DOC", "group:confluence-users").page(5, "Server").save(company.folder / "server.zip")
+    company.unpack(".", {"users.csv": ATLASSIAN_USERS, "gam.csv": f"primaryEmail,suspended\n{BOB},True\n"})
+    init("cloud.zip", "server.zip", "users.csv", "gam.csv")
+    assert [source["directory"] for source in written(company)["sources"].values()] == [["users.csv"], []]
+    assert written(company)["organization"]["directory"] == ["gam.csv"]
+
+
+def test_two_exports_of_one_space_do_not_become_two_sources(company, init):
+    for name in ("zips/old.zip", "zips/new.zip"):
+        company.pack(name, CLOUD)
+    assert "hold the same documents" in init("zips/old.zip", "zips/new.zip").err
+    assert (init("zips").code, len(written(company)["sources"])) == (0, 1)
 
 
 def test_settings_that_exist_are_only_added_to(company, init):

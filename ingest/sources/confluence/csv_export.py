@@ -36,6 +36,7 @@ def read_csv_export(archive: Archive, spool: Spool) -> Site:
         )
 
     comments, others = _read_content(archive, site, zone_of(descriptor))
+    read_permissions(archive, site, others)
     said = {}
     for row in read_table(archive, "bodycontent", "body", "contentid", required=True):
         id, page = row["contentid"], site.pages.get(row["contentid"])
@@ -43,11 +44,10 @@ def read_csv_export(archive: Archive, spool: Spool) -> Site:
             said[id] = _body(spool, row["body"], format)
     for page in site.pages.values():
         page.body = said.get(page.id)
-    for id in sorted(comments.keys() & said.keys(), key=lambda id: (len(id), id)):
+    for id in sorted((comments.keys() & said.keys()) - site.closed, key=lambda id: (len(id), id)):
         if page := site.pages.get(comments[id]):
             page.comments.append(said[id])
     _find_stored_files(archive, site)
-    read_permissions(archive, site, others)
     return site
 
 

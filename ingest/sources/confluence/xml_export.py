@@ -160,11 +160,11 @@ class _Objects:
         for page in pages.values():
             page.parent = page.parent or self._parents.get(page.id)
             page.body = self._body(page.id)
-        for comment in sorted(self._comments, key=lambda id: (len(id), id)):
+        self._join_restrictions()
+        for comment in sorted(self._comments.keys() - self._site.closed, key=lambda id: (len(id), id)):
             container = pages.get(self._comments[comment] or self._page_of_comment.get(comment, ""))
             if container and (body := self._body(comment)):
                 container.comments.append(body)
-        self._join_restrictions()
         self._join_directory()
 
     def _join_restrictions(self) -> None:

@@ -9,9 +9,9 @@ from core.settings import SourceSettings
 from ingest.export import Export, open_export, open_parts
 from ingest.selection import Selection
 from ingest.source import Listing
-from ingest.sources.copies import add_copy, find_copies, is_data
+from ingest.sources.copies import COPY, add_copy, find_copies, is_data
 from ingest.sources.drive.listings import Drives
-from ingest.sources.drive.takeout import TOP, add_takeout, has_sidecars, parts_beside
+from ingest.sources.drive.takeout import TOP, add_takeout, has_sidecars, is_part, parts_beside
 from ingest.sources.drive.vault import add_vault, is_vault_metadata
 from ingest.sources.rclone import is_rclone
 from ingest.staging import FileItems
@@ -21,7 +21,7 @@ from ingest.staging import FileItems
 def list_drive(name: str, settings: SourceSettings, known: Directory) -> Iterator[Listing]:
     parts = parts_beside(settings.path)
     export = open_parts(settings.path, parts) if parts else open_export(settings.path, f"sources.{name}.path")
-    export.open_zips()
+    open_drive_zips(export)
     selection, files, directory = Selection(name, settings), FileItems(export.skipped), Directory()
     match format := format_of(export):
         case "Google Takeout":
@@ -44,6 +44,12 @@ def list_drive(name: str, settings: SourceSettings, known: Directory) -> Iterato
             )
     warnings += files.warnings() + selection.warnings()
     yield Listing(format=format, items=files.items, directory=directory, produced=produced, warnings=warnings)
+
+
+def open_drive_zips(export: Export) -> None:
+    """Also those in folders, as with a folder for each account. A zip in a copy of a drive is just a file."""
+    vaults = {file.folder for file in export.files if is_vault_metadata(file)}
+    export.open_zips(lambda file: f"/{COPY}" not in f"/{file.name}" and (is_part(file) or file.folder in vaults))
 
 
 def format_of(export: Export) -> str | None:

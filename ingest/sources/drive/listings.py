@@ -9,7 +9,7 @@ from core import access
 from core.access import Access, Grant, fold
 from core.directory import Hint
 from ingest.directories.drive_permission import DrivePermission, permission_of
-from ingest.directories.google import permissions_in
+from ingest.directories.google import is_of_one_drive, permissions_in
 from ingest.directories.rows import read_table
 from ingest.export import File
 from ingest.records import read_records, starts_like
@@ -52,7 +52,9 @@ class Drives:
             if file in copy.read or file.root / file.stored in self._supplied:
                 continue
             if file.name.lower().endswith(".csv") and (table := read_table(file, _GAM)):
-                for row in table[1]:
+                if is_of_one_drive(rows := list(table[1])):
+                    continue
+                for row in rows:
                     lists[row.cells.get("id", "").strip()][file] += [] if row.flag("trashed") else permissions_in(row)
             elif starts_like(file, r'"drive#file(List)?"|"(permissionIds|webViewLink)"\s*:|^\s*\{\s*"files"\s*:'):
                 for record in read_records(file):

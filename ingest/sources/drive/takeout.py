@@ -22,7 +22,7 @@ from ingest.staging import FileItems
 TOP = re.compile(r"((?:[^/]+/)*?)Takeout(?: \(?\d+\)?)?/", re.IGNORECASE)
 _PART = re.compile(r"takeout-(\d{8}T\d{6}Z)((?:-\d+)*)-(\d{3})(?: ?\(\d+\))?/", re.IGNORECASE)
 _NOT_DOCUMENTS = re.compile(r".*-comments(\(\d+\))?\.html|.*-at-.*-pinned\..*|archive_browser\.html", re.IGNORECASE)
-_TRASH = re.compile(r"(Trash|Bin)/")
+_TRASH = re.compile(r"(Trash|Bin|Cestino|Corbeille|Lixeira|Papelera|Papierkorb|Prullenbak)/")
 _MAX_SIDECAR = 5_000_000
 _HOW = "Export again with Drive > Advanced settings > Additional info for files and folders"
 _NO_SIDECAR = Access.nobody(ORIGIN, f"the file has no sidecar with permissions. {_HOW}, and keep every part")
@@ -33,6 +33,8 @@ _UNCLEAR = Access.nobody(ORIGIN, "it is unclear which sidecar is the file's. Giv
 class _Sidecar:
     described: Described
     id: str
+    linked: bool
+    """Whether the id comes from a link that surely names the file."""
     owner: str
     modified: datetime | None
     access: Access
@@ -46,6 +48,7 @@ class _Archive:
     files: dict[str, list[File]] = field(default_factory=lambda: defaultdict(list))
     """By folder, counted from the top of the drive."""
     sidecars: dict[File, _Sidecar] = field(default_factory=dict)
+    roots: set[str] = field(default_factory=set)
 
     def owner(self) -> str:
         owners = Counter(sidecar.owner for sidecar in self.sidecars.values())
@@ -64,6 +67,11 @@ def add_takeout(source: str, export: Export, files: FileItems, selection: Select
             continue
         owners.add(archive.owner())
         times.append(archive.produced())
+        if not archive.stamp and len(archive.roots) > 1:
+            warnings.append(
+                f"{', '.join(sorted(archive.roots)[:3])} are read as parts of one export, since their names lost its "
+                "date. If one is an older export, delete it: what was removed since is still served from it."
+            )
         if not archive.sidecars:
             warnings.append(f"The export has no permissions, so nobody can read its files. {_HOW}.")
         _add_archive(archive, files, selection)
@@ -85,6 +93,10 @@ def parts_beside(path: Path) -> list[Path]:
     )
 
 
+def is_part(file: File) -> bool:
+    return _PART.fullmatch(f"{file.base[:-4]}/") is not None and not TOP.match(file.name)
+
+
 def has_sidecars(export: Export) -> bool:
     return any(_read_sidecar("", file) for file in export.files)
 
@@ -96,9 +108,13 @@ def _archives(source: str, export: Export) -> list[_Archive]:
     products = {file.name[tops[file].end() :].partition("/")[0] for file in sidecars if file in tops}
     archives: dict[str, _Archive] = {}
     parts: dict[tuple[str, str], set[int]] = defaultdict(set)
+    # An export has one index. So where each of several renamed zips has one, they are not parts of one export.
+    roots = {top[0] for top in tops.values()}
+    apart = roots == {top[0] for file, top in tops.items() if file.name[top.end() :] == "archive_browser.html"}
     for file in tops or export.files:
         path, stamp = file.name, ""
         if top := tops.get(file):
+            stamp = top[0] if apart else ""
             if part := _PART.search(top[1]):
                 stamp = part[1].upper()
                 parts[stamp, part[2]].add(int(part[3]))
@@ -106,6 +122,7 @@ def _archives(source: str, export: Export) -> list[_Archive]:
             if not slash or not (product in products or "drive" in product.lower()):
                 continue
         archive = archives.setdefault(stamp, _Archive(stamp))
+        archive.roots.add(tops[file][0] if file in tops else "")
         archive.files[path[: path.rfind("/") + 1]].append(file)
         archive.sidecars |= {file: sidecars[file]} if file in sidecars else {}
     for (stamp, _), numbers in parts.items():
@@ -115,7 +132,10 @@ def _archives(source: str, export: Export) -> list[_Archive]:
 
 
 def _add_archive(archive: _Archive, files: FileItems, selection: Selection) -> None:
-    ids = Counter(sidecar.id for sidecar in archive.sidecars.values())
+    # A `drive_id` that items of different titles share is a drive's, not a file's.
+    ids = Counter(
+        id for id, _ in {(each.id, each.linked or each.described.title) for each in archive.sidecars.values()}
+    )
     for folder, found in archive.files.items():
         sidecars = [archive.sidecars[file] for file in found if file in archive.sidecars]
         contents = [file for file in found if file not in archive.sidecars and not _TRASH.match(folder)]
@@ -155,6 +175,7 @@ def _read_sidecar(source: str, file: File) -> _Sidecar | None:
     return _Sidecar(
         described=Described(file.base, stated["title"], str(stated.get("mime_type", ""))),
         id=linked[1] if linked else one_line(str(stated.get("drive_id") or "")),
+        linked=bool(linked),
         owner=next((each.address for each in permissions if each.role == "owner"), ""),
         modified=parse_time(stated.get("content_last_modified") or stated.get("last_modified_by_any_user")),
         access=shared_access(grants_of(source, permissions)) if listed else _NO_SIDECAR,

@@ -48,8 +48,7 @@ def add_vault(
     for file in sorted(metadata, key=lambda file: file.modified, reverse=True):
         own = re.sub(r"(?i)-?metadata\.xml$", "", file.name)
         for name, tags in described[file]:
-            # The file's id ends its name. The DocID attribute is Vault's own.
-            id = re.search(r"_([\w-]{25,60})$", PurePosixPath(name).stem.removeprefix(_plain(tags)), re.ASCII)
+            id = _id_in(name, tags.get("title", ""))
             title = tags.get("title") or name
             if fold(tags.get("trashed", "false")) != "false" or not selection.takes(title, name):
                 continue
@@ -63,9 +62,9 @@ def add_vault(
             files.add(
                 copies[0] if copies else _MISSING,
                 name=name,
-                key=id[1] if id else name,
+                key=id or name,
                 title=title,
-                url=url_of(id[1]) if id else None,
+                url=url_of(id),
                 modified=parse_time(tags.get("datemodified")),
                 access=Access.any_of(ORIGIN, grants, problem),
             )
@@ -81,10 +80,15 @@ def add_vault(
     return min(file.modified for file in found), warnings
 
 
-def _plain(tags: dict[str, str]) -> str:
-    """The part of a file's name that comes from its title, where underscores are common."""
-    title = tags.get("title", "")
-    return title if tags.get("documenttype", "").upper() in ("DOCUMENT", "SPREADSHEET") else PurePosixPath(title).stem
+def _id_in(name: str, title: str) -> str:
+    """The file's id ends its name; the DocID attribute is Vault's own. Ids and titles may both hold underscores."""
+    stem = PurePosixPath(name).stem
+    for start in (title, PurePosixPath(title).stem):
+        same = re.sub(r"[\W_]", "_", stem[: len(start)]) == re.sub(r"[\W_]", "_", start)
+        if same and (id := re.fullmatch(r"_([\w-]{25,60})", stem[len(start) :], re.ASCII)):
+            return id[1]
+    id = re.search(r"_(1[\w-]{43}|1[\w-]{32}|0[\w-]{27})$", stem, re.ASCII)
+    return id[1] if id else ""
 
 
 def _documents(file: File) -> Iterator[tuple[str, dict[str, str]]]:

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import reduce
@@ -29,7 +29,8 @@ from ingest.staging import FileItems
 
 ITEMS = r'"(parentReference|ServerRelativeUrl|FileRef)"\s*:|"file"\s*:\s*\{\s*(\}|"mimeType"|"hashes")'
 _PERMISSIONS = r'"(roles|RoleDefinitionBindings)"\s*:'
-_SITE_PRINCIPALS = r'"(SiteUsers|SiteGroups|IsSiteAdmin|OwnerTitle|LoginName)"\s*:'
+# A list of one group's members looks much the same, and may be from another site.
+_WHOLE_SITE = r'"(SiteUsers|SiteGroups|OwnerTitle)"\s*:|app@sharepoint'
 _NOT_LISTED = Access.nobody(ORIGIN, "the listing has none for this item. List each item with its permissions")
 
 
@@ -80,16 +81,27 @@ class _Reader:
         rclone = [file for file in copy.data if is_rclone(file)]
         libraries = [self._from_rclone(copy, file, several=len(rclone) > 1) for file in rclone]
         listings, of_site = Listings(), []
+        pages: dict[str, list[bool]] = defaultdict(list)
         supplied = {entry.path.resolve() for entry in self._settings.directory}
         for file in copy.data:
             if file in rclone or file.name.lower().endswith(".csv") or file.root / file.stored in supplied:
                 continue
             if starts_like(file, f"{ITEMS}|{_PERMISSIONS}"):
-                for record in read_records(file):
+                # The pages of one listing are in one file, or in files whose names differ by a number.
+                heard = pages[re.sub(r"[\W_]*\d+", "", file.name)].append if starts_like(file, ITEMS) else None
+                for record in read_records(file, heard):
                     listings.add(file, record)
                 copy.read.add(file)
-            elif starts_like(file, _SITE_PRINCIPALS):
+            elif starts_like(file, _WHOLE_SITE) or re.search(r"(?i)site.?(users|groups)", file.base):
                 of_site.append(file)
+            elif starts_like(file, r'"LoginName"\s*:'):
+                self.warnings.append(
+                    f"{file.base} is not used. If it lists a group, add it to `directory` with `group`."
+                )
+        if unfinished := [name for name, more in pages.items() if more and all(more)]:
+            raise RefdeskError(
+                f"The last page of the listing {unfinished[0]} announces another. Save every page of it."
+            )
         libraries += self._grouped(copy, listings.items())
         if listings.unplaced:
             self.warnings.append(
@@ -109,6 +121,8 @@ class _Reader:
         else:
             site = site_name(folder)
         library = Library(listing=file, site=site, above=unquote(path).strip("/") if self._host else "")
+        if self._host and not split_library(f"{path}/x")[1]:
+            self.warnings.append(f"Links from {file.name} will not work: `url` must lead to the library, not its site.")
         listed = [item for item in read_rclone(file) if not item.is_dir]
         drives = Counter(item.id.partition("#")[0] for item in listed if "#" in item.id)
         for item in listed:

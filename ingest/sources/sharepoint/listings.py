@@ -40,6 +40,7 @@ class _RestItem(Record):
     level: Annotated[int | None, _either("Level", "_Level", "OData__Level")] = None
     version: Annotated[int | None, _either("UIVersion", "_UIVersion")] = None
     version_label: Annotated[Text, _either("UIVersionLabel", "_UIVersionString", "OData__UIVersionString")] = ""
+    moderation: Annotated[Text, _either("OData__ModerationStatus", "_ModerationStatus")] = ""
     page: Annotated[Any, _either("CanvasContent1", "canvasContentJson")] = None
 
 
@@ -129,7 +130,7 @@ class Listings:
         found.is_folder |= item.object_type == "1" or item.children is not None or is_library
         found.inherits = item.unique is False
         minor = (item.version or 0) % _VERSIONS_IN_MAJOR or item.version_label.partition(".")[2].strip("0")
-        found.draft |= item.level not in (None, 1) or bool(minor)
+        found.draft |= item.level not in (None, 1) or bool(minor) or fold(item.moderation) not in ("", "0", "approved")
         if item.page:
             found.page = item.page if isinstance(item.page, str) else json.dumps(item.page)
             found.title = item.title or PurePosixPath(path).stem

@@ -107,6 +107,7 @@ def full():
     export = space().page(1, "Café", '<p>Two\r\nlines, "quoted" ]] > é.</p>').restriction(1, "ann")
     export.page(2, "", "<p>Agreed.</p>", contenttype="COMMENT", pageid=1).page(3, "Old", "<p>stale</p>", prevver=1)
     export.page(4, "notes.txt", contenttype="ATTACHMENT", pageid=1, version=2).page(5, "Draft", content_status="draft")
+    export.page(6, "", "<p>Aside.</p>", contenttype="COMMENT", pageid=1).restriction(6, "bob")
     export.attachments = {"attachments/1/4/1": "stale", "attachments/1/4/2": "Attached."}
     return export
 

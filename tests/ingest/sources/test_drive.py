@@ -139,6 +139,9 @@ def test_file_list_from_gam_or_the_api_replaces_the_guesswork(company):
         "orphan.txt": "",
     }
     assert status.warnings == []
+    for damaged, message in (("", "is empty"), (f"{header}\n{rows[:-20]}", "cut short")):
+        company.pack("export.zip", shared_drive() | {"gam.csv": damaged})
+        assert message in company.index().error
 
 
 def test_recorded_files_without_permissions_and_documented_gam_files_admit_only_whom_they_name(company, samples):
@@ -228,9 +231,20 @@ def test_takeout_in_several_zips(company):
 def test_only_the_newest_takeout_of_an_account_counts(company):
     company.pack(part(1, day=1), takeout({"kept.txt": [share("bob"), share("cy")], "deleted.txt": [share("bob")]}))
     company.pack(part(1, day=2), takeout({"kept.txt": [share("cy")]}))
-    company.pack(part(1, day=3), takeout({"other.txt": []}, owner="dee"))
+    company.pack(part(1, day=3).replace("drive/", "drive/dee/"), takeout({"other.txt": []}, owner="dee"))
     load(company, path="drive")
     assert company.readers() == {"kept.txt": "ann cy", "other.txt": "dee"}
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_renamed_older_takeout_brings_no_reader_back(company, whole):
+    for name, folder, shares in (("jan", "", [share("bob")]), ("mar", "HR/", [])):
+        files = {f"Takeout/Drive/{folder}a.txt-info.json": sidecar("a.txt", share("ann", "owner"), *shares, id="1A")}
+        files |= {f"Takeout/Drive/{folder}a.txt": "A"} | ({"Takeout/archive_browser.html": ""} if whole else {})
+        company.unpack(f"drive/{name}", files)
+    warnings = " ".join(load(company, path="drive").warnings)
+    assert company.readers() == {"a.txt": "ann"}
+    assert ("there is a newer one" if whole else "read as parts of one export") in warnings
 
 
 def test_uploaded_sidecar_competes_with_the_real_one_and_opens_nothing(company):
@@ -242,8 +256,8 @@ def test_uploaded_sidecar_competes_with_the_real_one_and_opens_nothing(company):
 def test_vault_grants_author_collaborators_and_viewers_only(company):
     id = "1r-RDeDtKprFQWST4PCIPV618y_sBL7N7EEWg7q4kZrU"
     documents = {
-        f"Q1_plan_{id}.txt": {
-            "#Title": "Q1_plan.txt",
+        f"Q1_ pay_plan_{id}.txt": {
+            "#Title": "Q1: pay_plan.txt",
             "#Author": ANN,
             "Collaborators": f"{BOB}, {GUEST}",
             "Others": DEE,
@@ -259,7 +273,7 @@ def test_vault_grants_author_collaborators_and_viewers_only(company):
     company.pack("vault/hr_1.zip", copied(["c.txt", "d.txt", "stray.txt"], ""))
     status = load(company, path="vault")
     assert company.readers() == {
-        "Q1_plan.txt": "ann bob gil",
+        "Q1: pay_plan.txt": "ann bob gil",
         "group.txt": "bob cy",
         "drive only.txt": "",
         "stray.txt": "",

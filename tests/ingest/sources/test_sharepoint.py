@@ -192,10 +192,29 @@ def test_role_assignments_are_inherited_only_through_folders_that_say_so(company
         *(rest_item(path, None, **inherits) for path in ("Open/a.txt", "Closed/b.txt", "Unlisted/c.txt")),
         rest_item("Open/d.txt", None, HasUniqueRoleAssignments=True),
         rest_item("Open/draft.txt", [assignment("ann"), assignment("bob", "Edit")], File={"Level": 2}),
+        rest_item("Open/pending.txt", [assignment("ann"), assignment("bob", "Edit")], OData__ModerationStatus=2),
     ]
-    paths = ["Open/a.txt", "Closed/b.txt", "Unlisted/c.txt", "Open/d.txt", "Open/draft.txt"]
+    paths = ["Open/a.txt", "Closed/b.txt", "Unlisted/c.txt", "Open/d.txt", "Open/draft.txt", "Open/pending.txt"]
     load(company, {"items.json": json.dumps({"d": {"results": items}})} | copied(paths, "files/Shared Documents/"))
-    assert company.readers() == {"a.txt": "ann", "b.txt": "bob", "c.txt": "", "d.txt": "", "draft.txt": "bob"}
+    assert company.readers() == {
+        "a.txt": "ann",
+        "b.txt": "bob",
+        "c.txt": "",
+        "d.txt": "",
+        "draft.txt": "bob",
+        "pending.txt": "bob",
+    }
+
+
+def test_list_of_members_beside_a_listing_is_not_taken_for_the_sites_users(company):
+    people = json.dumps([{"Id": 12, "LoginName": login("bob"), "PrincipalType": 1}])
+    export = from_rest(
+        {"a.txt": [assignment("ann"), {"PrincipalId": 12, "RoleDefinitionBindings": [{"RoleTypeKind": 2}]}]}
+    )
+    assert "members.json is not used" in " ".join(load(company, export | {"members.json": people}).warnings)
+    assert company.readers() == {"a.txt": "ann"}
+    load(company, export | {"siteusers.json": people})
+    assert company.readers() == {"a.txt": "ann bob"}
 
 
 def test_files_and_listing_that_disagree_admit_nobody(company):
@@ -238,6 +257,15 @@ def test_export_is_read_however_it_was_saved(company, saved):
     [
         (lambda files: files | {"listing.json": files["listing.json"][:-3]}, "cut short"),
         (lambda files: files | {"listing.json": ""}, "has no listing"),
+        (lambda files: files | {"more.json": ""}, "is empty"),
+        (
+            lambda files: files | {"page1.json": json.dumps({"value": [drive_item("a.txt")], "@odata.nextLink": "…"})},
+            "announces another",
+        ),
+        (
+            lambda files: {"listing.json": files["listing.json"], "Intranet/b.txt": "B", "Board/a.txt": "Secret"},
+            "None of the files",
+        ),
         (lambda files: {"listing.json": files["listing.json"]}, "None of the files"),
         (
             lambda files: {f"a/{name}": text for name, text in files.items()} | copied(["x.txt"], "b/files/"),
