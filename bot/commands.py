@@ -15,7 +15,8 @@ from core.runs import request_runs, running_runs
 
 SQL = Queries("bot", "commands")
 _COMMAND = re.compile(
-    r"/?(?:refdesk\b\s*)?(?:(?P<help>help|)|(?P<status>status)|(?P<resync>resync)(?:\s+(?P<source>[\w-]+))?"
+    r"/?(?:refdesk\b\s*)?(?:(?P<help>(?:help|what can you do|who are you)?[?!]?)|(?P<status>status)"
+    r"|(?P<resync>resync)(?:\s+(?P<source>[\w-]+))?"
     r"|why\s+(?P<person><@[^<>]+>|[^\s@]+@[^\s@]+\.\w+)\s+(?P<document>\S.*))",
     re.IGNORECASE | re.DOTALL,
 )

@@ -1,5 +1,6 @@
 """One message, from settling its audience to delivering the reply, on any platform."""
 
+import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,10 +11,13 @@ from bot.platform import Kind, Post
 from bot.posts import post_of
 from bot.turn import Turn
 from core.answer import answer_openly, answer_privately
-from core.audience import Audience
+from core.audience import Audience, Place
+from core.errors import cause_of
 from core.pleasantries import reply_to_pleasantry
 from core.readers import is_in_pilot
 from core.search import Question
+from core.settings import Settings
+from core.terms import terms
 
 _UNPROMPTED_MARGIN = 2.0
 _UNPROMPTED_WORDS = 3
@@ -22,6 +26,7 @@ _POINTER = "I sent you a direct message about this."
 _PRIVATE = "About your question in a channel. Only you can see this reply."
 # A search holds a database connection while it waits for the models, and recording needs some too.
 _searching = threading.BoundedSemaphore(3)
+log = logging.getLogger(__name__)
 
 
 def converse(turn: Turn) -> None:
@@ -41,10 +46,15 @@ def converse(turn: Turn) -> None:
 
 
 def apologize(turn: Turn) -> None:
-    if turn.message.kind in (Kind.DIRECT, Kind.MENTION, Kind.REPORT) or _asks_on(turn):
-        turn.reply(Post(_apology(turn)))
-    elif turn.message.kind in (Kind.UNHELPFUL, Kind.SEND_IN):
-        turn.reply_privately(Post(_apology(turn)))
+    """Where the message was written, or if the bot may not post there, in a direct message."""
+    kind, notice = turn.message.kind, Post(_apology(turn))
+    if kind in (Kind.UNHELPFUL, Kind.SEND_IN):
+        turn.reply_privately(notice)
+    elif kind in (Kind.DIRECT, Kind.MENTION, Kind.REPORT) or _asks_on(turn):
+        with turn.optional("the notice"):
+            turn.reply(notice)
+        if not turn.replied:
+            turn.send(notice)
 
 
 def _respond(turn: Turn) -> None:
@@ -69,7 +79,8 @@ def _respond(turn: Turn) -> None:
 def _chime_in(turn: Turn) -> None:
     """Nobody called the bot, so it speaks only if it has a good answer, or if its asker is asking on."""
     asks_on = _asks_on(turn)
-    if reply_to_pleasantry(turn.text) or not (asks_on or "?" in turn.text or turn.text.count(" ") >= _UNPROMPTED_WORDS):
+    asks = "?" in turn.text or turn.text.count(" ") >= _UNPROMPTED_WORDS
+    if reply_to_pleasantry(turn.text) or not asks or not (asks_on or set(terms(turn.text)) - set(terms("it"))):
         return
     if turn.reader.standing == "barred":
         return
@@ -85,7 +96,7 @@ def _answer(turn: Turn, *, unprompted: bool = False) -> None:
         stricter = settings.models.model_copy(update={"threshold": settings.models.threshold + _UNPROMPTED_MARGIN})
         settings = settings.model_copy(update={"models": stricter})
     with _showing_work(turn, shown=not unprompted):
-        audience = turn.platform.audience(turn.message, turn.account)
+        audience = _audience(turn)
         question = Question(turn.text, history.earlier_questions(turn, audience))
         if not turn.replied:
             with _searching:
@@ -96,18 +107,34 @@ def _answer(turn: Turn, *, unprompted: bool = False) -> None:
                 feedback.remember_posts(turn, keys, private=False)
     # The channel has now seen all that it ever will, so nothing below can show in it, not even as a delay.
     with turn.optional("the private reply"):
-        _answer_privately(replace(turn, settings=settings), audience, question, unprompted=unprompted)
+        if post := _private_post(turn, settings, audience, question, unprompted=unprompted):
+            feedback.remember_posts(turn, turn.platform.send(turn.message, turn.message.sender, post), private=True)
+            turn.platform.whisper(turn.message, Post(_POINTER))
 
 
-def _answer_privately(turn: Turn, audience: Audience, question: Question, *, unprompted: bool) -> None:
-    with _searching:
-        answer = answer_privately(turn.database, turn.settings, audience, question, history.open_score(turn))
+def _audience(turn: Turn) -> Audience:
+    if turn.settings.organization.channel_answers == "private" and turn.message.kind is not Kind.DIRECT:
+        return Audience(turn.account, Place.UNSAFE)
+    return turn.platform.audience(turn.message, turn.account)
+
+
+def _private_post(
+    turn: Turn, settings: Settings, audience: Audience, question: Question, *, unprompted: bool
+) -> Post | None:
+    if audience.place is Place.DIRECT:
+        return None
+    try:
+        if (score := history.open_score(turn)) is None:
+            return None
+        with _searching:
+            answer = answer_privately(turn.database, settings, audience, question, score)
+    except Exception as error:
+        log.error("Message %s failed: %s", turn.id, cause_of(error))
+        return None if unprompted else Post(_apology(turn))
     if not answer or (unprompted and not answer.quotes):
-        return
-    post = post_of(answer, turn.settings, feedback.reference(turn.id, private=True))
-    post = replace(post, words=f"{_PRIVATE} {post.words}".strip(), origin=turn.platform.link_to(turn.message))
-    feedback.remember_posts(turn, turn.platform.send(turn.message, turn.message.sender, post), private=True)
-    turn.platform.whisper(turn.message, Post(_POINTER))
+        return None
+    post = post_of(answer, settings, feedback.reference(turn.id, private=True))
+    return replace(post, words=f"{_PRIVATE} {post.words}".strip(), origin=turn.platform.link_to(turn.message))
 
 
 @contextmanager
@@ -132,7 +159,7 @@ def _asks_on(turn: Turn) -> bool:
 
 def _objection(turn: Turn) -> str | None:
     limits = turn.settings.chat
-    if not is_in_pilot(turn.settings, turn.account, turn.reader) and not turn.is_admin:
+    if not is_in_pilot(turn.settings, turn.reader) and not turn.is_admin:
         return f"I am in a pilot, and your account is not part of it yet. To join, contact {turn.contact}."
     if len(turn.text) > limits.question_length:
         return f"That is too long for me. Please ask in {limits.question_length:,} characters or fewer."

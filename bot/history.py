@@ -37,10 +37,10 @@ def earlier_questions(turn: Turn, audience: Audience) -> tuple[str, ...]:
     return tuple(row.text for row in reversed(rows) if cited.isdisjoint(map(tuple, row.sources)))
 
 
-def open_score(turn: Turn) -> float:
-    """Infinite for a message that led to no search, so that no private answer follows it."""
+def open_score(turn: Turn) -> float | None:
+    """None for a message that led to no search."""
     rows = turn.database.run(SQL["score"], id=turn.id)
-    return float(rows[0].score if rows else "inf")
+    return float(rows[0].score) if rows else None
 
 
 def has_asked(turn: Turn) -> bool:

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -10,7 +11,7 @@ from functools import partial
 from psycopg.types.json import Jsonb
 
 from bot.conversation import apologize, converse
-from bot.platform import Kind, Message, Platform
+from bot.platform import Kind, Message, Platform, Post
 from bot.turn import Turn
 from core.database import Database
 from core.errors import cause_of
@@ -29,12 +30,21 @@ _POLL_SECONDS = 2
 log = logging.getLogger(__name__)
 
 
+def unrecorded(error: Exception) -> str:
+    """Logs why a message could not be recorded, and gives the notice for its sender."""
+    reference = uuid.uuid4().hex[:8]
+    log.error("Message %s could not be recorded: %s", reference, cause_of(error))
+    return f"Something went wrong on my side. Please try again, or tell an admin (reference {reference})."
+
+
 class Inbox:
     def __init__(self, database: Database, current_settings: Callable[[], Settings], platform: Platform) -> None:
         self._database = database
         self._current_settings = current_settings
         self._platform = platform
         self._arrived = threading.Semaphore(0)
+        # A claim runs out during an outage of the database, although the message is still in hand.
+        self._held: set[int] = set()
 
     def record(self, message: Message) -> None:
         # Past the limit, only the length still matters.
@@ -42,9 +52,20 @@ class Inbox:
         self._database.run(SQL["record"], platform=self._platform.name, **(vars(message) | stored))
         self._arrived.release()
 
+    def record_or_apologize(self, message: Message) -> None:
+        """For where a message that was refused may never be delivered again."""
+        try:
+            self.record(message)
+        except Exception as error:
+            if message.kind not in (Kind.DIRECT, Kind.MENTION):
+                raise
+            self._platform.reply(message, Post(unrecorded(error)))
+
     def handle_next(self) -> bool:
         """Whether there was a message. One that cannot even be apologized for is claimed again later."""
-        if not (rows := self._database.run(SQL["claim"], platform=self._platform.name, claim=_CLAIM)):
+        if not (
+            rows := self._database.run(SQL["claim"], platform=self._platform.name, claim=_CLAIM, held=[*self._held])
+        ):
             return False
         # There may be more, as after a restart.
         self._arrived.release()
@@ -65,12 +86,16 @@ class Inbox:
             message=message,
             replied=row.replied,
         )
-        with heartbeat(partial(self._database.run, SQL["renew"], id=row.id, claim=_CLAIM), _CLAIM.seconds / 6):
-            if row.attempts > _MAX_ATTEMPTS:
-                log.error("Message %s is given up: no reply could be posted.", row.id)
-            elif not self._converse(turn, row.attempts) and not turn.replied:
-                apologize(turn)
-        self._database.run(SQL["finish"], id=row.id)
+        self._held.add(row.id)
+        try:
+            with heartbeat(partial(self._database.run, SQL["renew"], id=row.id, claim=_CLAIM), _CLAIM.seconds / 6):
+                if row.attempts > _MAX_ATTEMPTS:
+                    log.error("Message %s is given up: no reply could be posted.", row.id)
+                elif not self._converse(turn, row.attempts) and not turn.replied:
+                    apologize(turn)
+                turn.record("finish")
+        finally:
+            self._held.discard(row.id)
         return True
 
     def _converse(self, turn: Turn, attempts: int) -> bool:

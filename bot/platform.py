@@ -69,6 +69,9 @@ class Platform(Protocol):
     def account(self, message: Message, user: str) -> Account:
         """The sender's, or that of someone whom the message mentions."""
 
+    def name_of(self, user: str) -> str:
+        """For a mention that comes without the name."""
+
     def audience(self, message: Message, asker: Account) -> Audience: ...
 
     def link_to(self, message: Message) -> str | None: ...

@@ -27,7 +27,7 @@ def post_of(answer: Answer, settings: Settings, reference: str) -> Post:
 
 def is_code(quote: str) -> bool:
     """Whether a quote has indentation or signs that a proportional font and line wrapping would spoil."""
-    return _CODE.search(quote) is not None and not quote.startswith("- ")
+    return _CODE.search(quote) is not None and "\n" in quote and not quote.startswith("- ")
 
 
 def split(post: Post, limit: int) -> list[Post]:

@@ -97,7 +97,4 @@ def _health_of(turn: Turn, name: str, source: SourceStatus) -> list[str]:
 
 
 def _error(turn: Turn, name: str, error: str) -> str:
-    """A path inside an export may be a document's title."""
-    path = turn.settings.sources[name].path if name in turn.settings.sources else None
-    inside = path is None or any(mark in error for p in (path, path.resolve()) for mark in (f"{p}/", f" in {p}"))
-    return _OPERATOR if inside else error
+    return error if turn.database.run(SQL["discreet"], source=name, error=error) else _OPERATOR

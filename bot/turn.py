@@ -2,10 +2,13 @@
 
 import logging
 import re
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
+
+import psycopg
 
 from bot.platform import Kind, Message, Platform, Post
 from core.answer import ANSWERED_IN_PRIVATE
@@ -18,6 +21,8 @@ from core.settings import Settings
 
 SQL = Queries("bot", "inbox")
 MENTION = re.compile(r"<@([^<>|\s]+)(?:\|([^<>]*))?>")
+# Each waits ten seconds for a connection.
+_OUTAGE_ATTEMPTS = 360
 log = logging.getLogger(__name__)
 
 
@@ -44,13 +49,15 @@ class Turn:
     def is_admin(self) -> bool:
         return is_admin(self.settings, self.account, self.reader)
 
-    @property
+    @cached_property
     def text(self) -> str:
         """What was written, with people's names in place of their mentions."""
-        return MENTION.sub(lambda mention: mention[2] or "", self.message.text).strip()
+        return MENTION.sub(lambda mention: mention[2] or self.platform.name_of(mention[1]), self.message.text).strip()
 
     @property
     def contact(self) -> str:
+        if "account" in vars(self) and self.account.outsider:
+            return "your contact here"
         return self.settings.chat.contact or " or ".join(self.settings.organization.admins[:3]) or "your IT team"
 
     def reply(self, post: Post) -> list[str]:
@@ -58,18 +65,35 @@ class Turn:
         self._mark_replied()
         return keys
 
+    def send(self, post: Post) -> list[str]:
+        keys = self.platform.send(self.message, self.message.sender, post)
+        self._mark_replied()
+        return keys
+
     def reply_privately(self, post: Post) -> None:
-        """For the sender alone. A channel is only told that there will be a reply."""
+        """For the sender alone. A channel is only told that there is a reply."""
         if self.message.kind is Kind.DIRECT:
             self.reply(post)
         elif self.platform.whisper(self.message, post):
             self._mark_replied()
-        elif self.message.kind is Kind.MENTION:
-            self.reply(Post(ANSWERED_IN_PRIVATE))
-            self.platform.send(self.message, self.message.sender, post)
+        elif self.message.kind is not Kind.MENTION:
+            self.send(post)
+        elif self.account.outsider:
+            # A direct message would not reach them, and they are told nothing that is private.
+            self.reply(post)
         else:
-            self.platform.send(self.message, self.message.sender, post)
-            self._mark_replied()
+            with self.optional("the private reply"):
+                self.send(post)
+            self.reply(Post(ANSWERED_IN_PRIVATE))
+
+    def record(self, query: str) -> None:
+        """Wait out an outage of the database, since what is not recorded would be done again."""
+        for _ in range(_OUTAGE_ATTEMPTS):
+            with suppress(psycopg.OperationalError):
+                self.database.run(SQL[query], id=self.id)
+                return
+            time.sleep(0.2)
+        self.database.run(SQL[query], id=self.id)
 
     @contextmanager
     def optional(self, what: str) -> Iterator[None]:
@@ -80,5 +104,6 @@ class Turn:
             log.warning("Message %s: %s failed: %s", self.id, what, cause_of(error))
 
     def _mark_replied(self) -> None:
-        self.replied = True
-        self.database.run(SQL["mark_replied"], id=self.id)
+        if not self.replied:
+            self.replied = True
+            self.record("mark_replied")

@@ -8,7 +8,8 @@ _GREETING = re.compile(
     r"(?:how are you(?: doing| today)?)?|how are you"
 )
 _THANKS = re.compile(
-    r"(?:(?:(?:many )?thanks|thank you|thank u|thx|ty|cheers|ta|great|perfect|awesome|cool|nice|ok|okay|got it|"
+    r"(?:(?:that s |that is |very )?(?:helpful|useful|(?:many )?thanks|thank you|thank u|thx|ty|cheers|ta|"
+    r"great|perfect|awesome|cool|nice|ok|okay|got it|"
     r"that helps|that helped|makes sense|sounds good|never mind|bye|goodbye)"
     rf"(?: (?:a lot|so much|very much|for that|for (?:the|your) help))?{_TO_WHOM} ?)+"
 )
@@ -21,7 +22,7 @@ def reply_to_pleasantry(text: str) -> str | None:
         return None
     plain = re.sub(r":[a-z+][\w+-]*:", " ", text.casefold())
     words = " ".join(re.findall(r"\w+", plain))
-    if _THANKS.fullmatch(words):
+    if _THANKS.fullmatch(words) or (not words and not re.search(r"wave|👋|\?", text)):
         return "You are welcome."
     if not words or _GREETING.fullmatch(words):
         return "Hello. Ask me a question, and I will answer from the company's documents, with sources."

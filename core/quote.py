@@ -10,19 +10,36 @@ from core.text import sentences
 _MAX_WORDS = 120
 _CLOSE = 2.0
 _STEP = re.compile(r"\d+\. ")
+_NOT_CODE = re.compile(r"^\s*(- |\d+\. )|^[A-Z].*(\w[.!?:]$|: .* \| )")
 _IN_LIST = re.compile(r"- |\d+\. | ")
 
 
 def quote(reranker: str, question: str, passage: Passage) -> str:
-    """The best sentence or table row, a runner-up that is nearly as good, and the list that they need."""
+    """The best sentence or table row, a runner-up that is nearly as good, and the list or code that they need."""
     lines = passage.text.split("\n")
-    pieces = [(number, sentence) for number, line in enumerate(lines) for sentence in sentences(line)]
+    blocks = _code_blocks(lines)
+    pieces = [
+        (number, sentence)
+        for number, line in enumerate(lines)
+        for sentence in ([line] if number in blocks else sentences(line))
+    ]
     scores = models.rerank(reranker, question, [passage.in_context(sentence) for _, sentence in pieces])
     best, *others = sorted(range(len(pieces)), key=lambda place: -scores[place])
     chosen = {best, *(place for place in others[:1] if scores[place] > scores[best] - _CLOSE)}
     for place in sorted(chosen):
         chosen.update(_introduced_by(place, pieces, lines), _list_around(place, pieces, lines))
+    started = {blocks[pieces[place][0]] for place in chosen if pieces[place][0] in blocks}
+    chosen.update(place for place, (number, _) in enumerate(pieces) if blocks.get(number) in started)
     return _join(pieces, sorted(chosen))
+
+
+def _code_blocks(lines: list[str]) -> dict[int, int]:
+    """For each line of code, the line that leads into it with a colon. Prose, a list or a table ends it."""
+    blocks: dict[int, int] = {}
+    for number, line in enumerate(lines[1:], start=1):
+        if not _NOT_CODE.search(line) and (number - 1 in blocks or lines[number - 1].endswith(":")):
+            blocks[number] = blocks.get(number - 1, number - 1)
+    return blocks
 
 
 def _introduced_by(place: int, pieces: list[tuple[int, str]], lines: list[str]) -> list[int]:

@@ -21,6 +21,8 @@ class Reader:
     reason: str = ""
     """Why this is no employee."""
     principals: frozenset[str] = frozenset()
+    names: tuple[str, ...] = ()
+    """The main address, and those of the account's other names that lead to it."""
 
 
 def any_employee(connection: Connection, settings: Settings) -> Reader:
@@ -57,24 +59,22 @@ def identify(connection: Connection, settings: Settings, accounts: Sequence[Acco
             reason = f"{_directory_of(issuer)} says that the account is suspended"
             readers.append(Reader(address=names[0], standing="barred", reason=reason))
         elif reason := _why_guest(settings, account, names[0], own | held[staff + 1], flagged.get("guest")):
-            readers.append(Reader(address=names[0], standing="guest", reason=reason, principals=own))
+            readers.append(Reader(address=names[0], standing="guest", reason=reason, principals=own, names=names))
         else:
-            readers.append(Reader(address=names[0], standing="employee", principals=own | held[staff]))
+            readers.append(Reader(address=names[0], standing="employee", principals=own | held[staff], names=names))
     return readers
 
 
 def is_admin(settings: Settings, account: Account, reader: Reader) -> bool:
     """Being an admin gives no right to read anything."""
-    addresses = {reader.address, access.fold(account.address or "")}
-    return reader.standing != "barred" and not addresses.isdisjoint(settings.organization.admins)
+    return not account.guest and not set(reader.names).isdisjoint(settings.organization.admins)
 
 
-def is_in_pilot(settings: Settings, account: Account, reader: Reader) -> bool:
+def is_in_pilot(settings: Settings, reader: Reader) -> bool:
     pilot = settings.chat.pilot
     groups = {named_group(settings, name.removeprefix("group:")) for name in pilot if name.startswith("group:")}
-    addresses = {reader.address, access.fold(account.address or "")}
     everyone = access.EVERYONE in pilot and reader.standing == "employee"
-    return not pilot or everyone or not addresses.isdisjoint(pilot) or not groups.isdisjoint(reader.principals)
+    return not pilot or everyone or not set(reader.names).isdisjoint(pilot) or not groups.isdisjoint(reader.principals)
 
 
 def employees_group(settings: Settings) -> str | None:
@@ -128,10 +128,11 @@ def _people(connection: Connection, accounts: Sequence[Account]) -> list[tuple[s
     linked = dict(rows.fetchall())
     people = []
     for principals in given:
-        names = [access.name_of(principal) for principal in principals]
-        mains = {linked[principal] for principal in principals if principal in linked}
-        main = next(iter(mains or filter(access.is_address, names)), None)
-        people.append(tuple(dict.fromkeys((main, *names))) if main and len(mains) < 2 else ())
+        known = [(access.name_of(principal), linked.get(principal, "")) for principal in principals]
+        mains = {main for _, main in known if main != ""} or {name for name, _ in known[:1] if access.is_address(name)}
+        # An address that the directory does not tie to this person may be someone else's. An object id cannot be.
+        others = [name for name, main in known if main or not access.is_address(name)]
+        people.append(tuple(dict.fromkeys((*mains, *others))) if len(mains) == 1 and None not in mains else ())
     return people
 
 

@@ -30,18 +30,24 @@ def list_source(database: Database, current_settings: Callable[[], Settings], na
         return
     lease = Lease(**rows[0]._asdict())
     held = {"id": lease.id, "attempt": lease.attempt}
+    inside: list[str] = []
     try:
+        settings = current_settings()
+        if source := settings.sources.get(lease.source):
+            inside = [mark for path in (source.path, source.path.resolve()) for mark in (f"{path}/", f" in {path}")]
         with heartbeat(lambda: database.run(SQL["renew_lease"], lease=_LEASE, **held), _LEASE.seconds / 6):
-            _list_and_apply(database, current_settings(), lease)
+            _list_and_apply(database, settings, lease)
     except RefdeskError as error:
-        database.run(SQL["fail"], error=str(error), wrong_settings=isinstance(error, UsageError), **held)
+        # A path inside an export may be a document's title.
+        kind = {"wrong_settings": isinstance(error, UsageError), "discreet": not any(m in str(error) for m in inside)}
+        database.run(SQL["fail"], error=str(error), **kind, **held)
     except psycopg.OperationalError:
         # The lease runs out, and the listing is tried again once the database is back.
         raise
     except Exception as error:
         log.error("Listing %s failed: %s", name, trace_of(error))
         cause = f"Refdesk could not list this source ({trace_of(error)})."
-        database.run(SQL["fail"], error=cause, wrong_settings=False, **held)
+        database.run(SQL["fail"], error=cause, wrong_settings=False, discreet=True, **held)
 
 
 def _list_and_apply(database: Database, settings: Settings, lease: Lease) -> None:

@@ -48,7 +48,13 @@ def serving(installation: Installation, database: Database) -> Iterator[None]:
 
             inbox = Inbox(database, installation.settings, Tenant(microsoft))
             stack.enter_context(inbox.handling())
-            listen(Gateway(microsoft, inbox.record), settings.teams.host, settings.teams.port, table="teams", path=PATH)
+            listen(
+                Gateway(microsoft, inbox.record_or_apologize),
+                settings.teams.host,
+                settings.teams.port,
+                table="teams",
+                path=PATH,
+            )
             if not registration.app_id:
                 log.warning("Teams runs as a local trial: any program on this machine can ask as anyone.")
         yield

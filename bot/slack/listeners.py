@@ -8,7 +8,7 @@ from typing import Any
 
 from slack_bolt import Ack, App, BoltResponse
 
-from bot.inbox import Inbox
+from bot.inbox import Inbox, unrecorded
 from bot.platform import Kind, Message
 from bot.slack.markup import plain
 from bot.slack.workspace import Workspace
@@ -59,6 +59,7 @@ def create_app(workspace: Workspace, inbox: Inbox, current_settings: Callable[[]
             key=command.get("trigger_id") or uuid.uuid4().hex,
             kind=Kind.DIRECT,
             sender=command["user_id"],
+            conversation=f"command:{command['user_id']}",
             place={"respond": command.get("response_url", "")},
             text=plain(command.get("text", ""), workspace.bot),
         )
@@ -66,9 +67,7 @@ def create_app(workspace: Workspace, inbox: Inbox, current_settings: Callable[[]
             inbox.record(message)
         except Exception as error:
             # Slack does not deliver a command again.
-            reference = uuid.uuid4().hex[:8]
-            log.error("Message %s could not be recorded: %s", reference, cause_of(error))
-            ack(f"Something went wrong on my side. Please try again, or tell an admin (reference {reference}).")
+            ack(unrecorded(error))
         else:
             ack("One moment…")
 

@@ -18,12 +18,13 @@ def plain(text: str, bot: str) -> str:
 
     def untangle(token: re.Match[str]) -> str:
         if token[1].startswith("@"):
-            return "" if token[1][1:] == bot else token[0]
+            return token[0]
         if token[1].startswith(("!", "#")):
             return token[2] or ""
         return token[1] if token[1].startswith("http") and "/" in token[1].partition("//")[2] else token[2] or token[1]
 
-    return html.unescape(_TOKEN.sub(untangle, text)).strip(" \n,:")
+    text = re.sub(rf"<@{bot}(\|[^<>]*)?>([,:](?!\S))?", "", text)
+    return html.unescape(_TOKEN.sub(untangle, text)).strip()
 
 
 def messages_of(post: Post) -> list[dict[str, Any]]:

@@ -1,6 +1,7 @@
 """Who a Slack user is, and who reads a conversation."""
 
 import logging
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,8 +14,11 @@ from core.audience import Account, Place
 from core.errors import RefdeskError, first_line
 
 _PAGE = 200
-# users.info allows about 100 calls a minute, so members' profiles are listed in bulk and kept briefly.
-_BULK = 30
+# users.info allows about 100 calls a minute, and users.list about 20, so profiles are kept briefly,
+# and listed in bulk only for a large channel.
+_BULK = 60
+_FEW = 5
+_USERS_PAGE = 1000
 _PROFILE_SECONDS = 60
 log = logging.getLogger(__name__)
 
@@ -42,6 +46,7 @@ class People:
         self._team = team
         self._enterprise = enterprise
         self._profiles: dict[str, tuple[float, dict[str, Any]]] = {}
+        self._listing = threading.Lock()
 
     def is_ours(self, team: str | None, enterprise: str | None) -> bool:
         """In Enterprise Grid, a colleague may belong to another workspace."""
@@ -68,16 +73,30 @@ class People:
             ids = [id for page in pages for id in page["members"] if id != "USLACKBOT"]
         if not ids:
             raise RefdeskError("Slack gave an empty roster.")
-        oldest = time.monotonic() - _PROFILE_SECONDS
-        known = {id: profile for id, (seen, profile) in self._profiles.copy().items() if seen > oldest}
-        if len(set(ids) - known.keys()) > _BULK:
-            # An app that is installed for a whole Grid organization may not list it.
-            with suppress(RefdeskError), calling_slack("users.list"):
-                known = {user["id"]: user for page in self._client.users_list(limit=_PAGE) for user in page["members"]}
-                self._profiles = {id: (time.monotonic(), profile) for id, profile in known.items()}
+        known = self._recent_profiles(set(ids))
         profiles = [known.get(id) or self._fetch_profile(id) for id in ids]
         aside = [p.get("deleted") or (p.get("is_bot") and self._is_colleague(p)) for p in profiles]
         return tuple(self._account_of(p) for p, is_aside in zip(profiles, aside, strict=True) if not is_aside)
+
+    def name_of(self, user: str) -> str:
+        return str(self._fetch_profile(user).get("real_name") or "")
+
+    def _recent_profiles(self, wanted: set[str]) -> dict[str, dict[str, Any]]:
+        def recent() -> dict[str, dict[str, Any]]:
+            oldest = time.monotonic() - _PROFILE_SECONDS
+            return {id: profile for id, (seen, profile) in self._profiles.copy().items() if seen > oldest}
+
+        if len(wanted - (known := recent()).keys()) <= _BULK:
+            return known
+        # An app that is installed for a whole Grid organization may not list it.
+        with self._listing, suppress(RefdeskError), calling_slack("users.list"):
+            known = recent()
+            for page in self._client.users_list(limit=_USERS_PAGE) if len(wanted - known.keys()) > _BULK else ():
+                known |= {user["id"]: user for user in page["members"]}
+                self._profiles |= {user["id"]: (time.monotonic(), user) for user in page["members"]}
+                if len(wanted - known.keys()) <= _FEW:
+                    break
+        return known
 
     def _fetch_profile(self, user: str) -> dict[str, Any]:
         with calling_slack("users.info"):

@@ -3,6 +3,7 @@
 import logging
 import time
 from contextlib import suppress
+from urllib.error import URLError
 from urllib.parse import urlsplit
 
 from slack_sdk import WebClient, WebhookClient
@@ -26,7 +27,11 @@ class Workspace:
     prefix = "/refdesk "
 
     def __init__(self, token: str, api_url: str) -> None:
-        self._retries = [ConnectionErrorRetryHandler(), RateLimitErrorRetryHandler(max_retry_count=5)]
+        # A request that was sent but not answered is not repeated, since it may have been posted.
+        self._retries = [
+            ConnectionErrorRetryHandler(error_types=[URLError]),
+            RateLimitErrorRetryHandler(max_retry_count=5),
+        ]
         self.client = WebClient(token=token, base_url=api_url, retry_handlers=self._retries)
         with calling_slack("auth.test with SLACK_BOT_TOKEN"):
             identity = self.client.auth_test()
@@ -36,6 +41,11 @@ class Workspace:
 
     def account(self, message: Message, user: str) -> Account:
         return self.people.account(user)
+
+    def name_of(self, user: str) -> str:
+        with suppress(RefdeskError):
+            return self.people.name_of(user)
+        return ""
 
     def audience(self, message: Message, asker: Account) -> Audience:
         if message.kind is Kind.DIRECT:

@@ -1,7 +1,8 @@
 -- name: record
 INSERT INTO question (id, platform, asker, conversation, text, audience, score, sources)
 SELECT id, platform, sender, conversation, %(text)s, %(audience)s, %(score)s, %(sources)s FROM message WHERE id = %(id)s
-ON CONFLICT (id) DO UPDATE SET audience = excluded.audience, score = excluded.score, sources = excluded.sources;
+ON CONFLICT (id) DO UPDATE
+SET text = excluded.text, audience = excluded.audience, score = excluded.score, sources = excluded.sources;
 
 -- name: earlier
 -- A thread may hang under a question that was not in one. Outside threads, a pause ends the subject.
@@ -19,13 +20,20 @@ LIMIT 3;
 SELECT score FROM question WHERE id = %(id)s;
 
 -- name: has_asked
+-- Once a colleague has joined in, the asker may be talking to them.
 SELECT true AS asked
 FROM message JOIN question USING (platform, conversation)
 WHERE message.id = %(id)s AND question.id < message.id AND asker = sender AND question.text IS NOT NULL
+  AND NOT EXISTS (
+      SELECT FROM message AS other
+      WHERE (other.platform, other.conversation) = (message.platform, message.conversation)
+        AND other.id > question.id AND other.sender <> message.sender AND other.kind = 'follow_up'
+  )
 LIMIT 1;
 
 -- name: recent
 SELECT count(*) AS questions
 FROM message AS this JOIN message AS other USING (platform, sender)
 WHERE this.id = %(id)s AND other.id <= this.id AND other.received > this.received - interval '1 minute'
-  AND other.kind IN ('direct', 'mention', 'follow_up', 'overheard');
+  AND (other.id = this.id OR EXISTS (SELECT FROM question WHERE id = other.id)
+       OR (other.finished IS NULL AND other.kind IN ('direct', 'mention')));

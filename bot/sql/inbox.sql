@@ -1,18 +1,24 @@
 -- name: record
 -- What people say in a thread where the bot was never asked is not kept.
+-- A message that was left unanswered is taken up again if it is edited to mention the bot.
 INSERT INTO message (platform, key, kind, sender, conversation, place, text)
 SELECT %(platform)s, %(key)s, %(kind)s, %(sender)s, %(conversation)s, %(place)s, %(text)s
 WHERE %(kind)s <> 'follow_up' OR EXISTS (
     SELECT FROM question WHERE platform = %(platform)s AND conversation = %(conversation)s AND text IS NOT NULL
+    UNION ALL
+    SELECT FROM message WHERE platform = %(platform)s AND conversation = %(conversation)s AND kind = 'mention'
 )
-ON CONFLICT DO NOTHING;
+ON CONFLICT (platform, key) DO UPDATE
+SET kind = excluded.kind, place = excluded.place, text = excluded.text, finished = NULL, attempts = 0,
+    claimed_until = '-infinity'
+WHERE excluded.kind = 'mention' AND message.kind <> 'mention' AND message.finished IS NOT NULL AND NOT message.replied;
 
 -- name: claim
 -- A report waits for its runs, unless no worker takes them up.
 UPDATE message SET attempts = attempts + 1, claimed_until = now() + %(claim)s
 WHERE id = (
     SELECT id FROM message
-    WHERE finished IS NULL AND platform = %(platform)s AND claimed_until < now()
+    WHERE finished IS NULL AND platform = %(platform)s AND claimed_until < now() AND id <> ALL(%(held)s::bigint[])
       AND (NOT EXISTS (SELECT FROM run WHERE run.id = ANY(waits_for) AND run.finished IS NULL)
            OR (received < now() - interval '10 minutes'
                AND NOT EXISTS (SELECT FROM run WHERE state IN ('listing', 'indexing')

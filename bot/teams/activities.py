@@ -59,9 +59,10 @@ def _text(activity: dict[str, Any]) -> tuple[str, bool, bool]:
             is_bot = who == _at(activity, "recipient", "id")
             text = text.replace(tag, "" if is_bot else f"<@{who}|{name}>", 1)
             to_bot, to_others = to_bot or is_bot, to_others or not is_bot
+    text = re.sub(r"<quoted\b[^<>]*>", "", text)
     # Teams splits a name of several words into a mention for each.
     text = re.sub(r"<@([^<>|]+)\|([^<>]*)>((?:(?:\s|&nbsp;)*<@\1\|[^<>]*>)+)", _one_mention, text)
-    return html.unescape(text).replace("\xa0", " ").strip(" \r\n,:"), to_bot, to_others
+    return html.unescape(text).replace("\xa0", " ").strip().lstrip(",: "), to_bot, to_others
 
 
 def _one_mention(run: re.Match[str]) -> str:

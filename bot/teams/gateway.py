@@ -41,11 +41,21 @@ class _SigningKeys:
     async def get(self, key_id: str) -> SimpleNamespace:
         with self._turn:
             if time.monotonic() - self._fetched > (_KEY_SECONDS if key_id in self._keys else _RETRY_SECONDS):
-                where = self._microsoft.call("its signing keys", _METADATA, signed=False)["jwks_uri"]
-                keys = self._microsoft.call("its signing keys", where, signed=False)["keys"]
-                self._keys, self._fetched = {key["kid"]: key for key in keys}, time.monotonic()
+                self._refresh()
         key = self._keys[key_id]
         return SimpleNamespace(public_key=jwt.PyJWK(key, "RS256").key, endorsements=key.get("endorsements", []))
+
+    def _refresh(self) -> None:
+        """While Microsoft cannot be reached, the keys in hand stay good."""
+        try:
+            where = self._microsoft.call("its signing keys", _METADATA, signed=False)["jwks_uri"]
+            keys = self._microsoft.call("its signing keys", where, signed=False)["keys"]
+            self._keys = {key["kid"]: key for key in keys}
+        except RefdeskError as error:
+            if not self._keys:
+                raise
+            log.warning("%s", error)
+        self._fetched = time.monotonic()
 
 
 class Gateway:

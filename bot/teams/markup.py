@@ -22,6 +22,8 @@ def activities_of(post: Post) -> list[dict[str, Any]]:
 
 
 def _activity(part: Post, whole: Post) -> dict[str, Any]:
+    if part.offer:
+        return _offer(part)
     paragraphs = [_lines(part.words, "")] if part.words else []
     paragraphs += map(_quote, part.quotes)
     paragraphs += ["  \n".join(map(_source, part.sources))] if part.sources else []
@@ -31,16 +33,21 @@ def _activity(part: Post, whole: Post) -> dict[str, Any]:
         activity["entities"] = [_label(whole.sources)]
     if part.votes:
         activity["channelData"] = {"feedbackLoop": {"type": "default"}}
-    if part.offer:
-        action = {
-            "type": "Action.Submit",
-            "title": "Send this question to the admins",
-            "data": {Kind.SEND_IN: part.reference},
-        }
-        card = {"type": "AdaptiveCard", "version": "1.5", "body": [], "actions": [action]}
-        activity["summary"] = part.words
-        activity["attachments"] = [{"contentType": "application/vnd.microsoft.card.adaptive", "content": card}]
     return activity
+
+
+def _offer(post: Post) -> dict[str, Any]:
+    """The words go inside the card, or Teams would make two posts. A text run is never read as Markdown."""
+    words = {"type": "RichTextBlock", "inlines": [{"type": "TextRun", "text": post.words}]}
+    action = {
+        "type": "Action.Submit",
+        "title": "Send this question to the admins",
+        "data": {Kind.SEND_IN: post.reference},
+    }
+    origin = [{"type": "Action.OpenUrl", "title": "Go to the thread", "url": post.origin}] if post.origin else []
+    card = {"type": "AdaptiveCard", "version": "1.5", "body": [words], "actions": [action, *origin]}
+    attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "content": card}
+    return {"type": "message", "summary": post.words, "attachments": [attachment]}
 
 
 def _quote(text: str) -> str:

@@ -32,6 +32,9 @@ class Tenant:
             member["aadObjectId"] = place["object"]
         return self._account_of(member)
 
+    def name_of(self, user: str) -> str:
+        return ""
+
     def audience(self, message: Message, asker: Account) -> Audience:
         if message.kind is Kind.DIRECT:
             return Audience(asker)

@@ -29,7 +29,9 @@ CREATE TABLE run (
     unchanged integer NOT NULL DEFAULT 0,
     embedded integer NOT NULL DEFAULT 0,
     error text,
-    wrong_settings boolean NOT NULL DEFAULT false
+    wrong_settings boolean NOT NULL DEFAULT false,
+    -- Whether the error is known to name nothing inside the source, and so may be shown in chat.
+    discreet boolean NOT NULL DEFAULT false
 );
 CREATE UNIQUE INDEX one_waiting_run ON run (source) WHERE state = 'requested';
 CREATE UNIQUE INDEX one_listing_run ON run (source) WHERE state = 'listing';
@@ -208,6 +210,7 @@ CREATE TABLE message (
 );
 CREATE INDEX open_messages ON message (id) WHERE finished IS NULL;
 CREATE INDEX ON message (finished);
+CREATE INDEX ON message (platform, conversation);
 CREATE INDEX ON message (platform, sender, received);
 
 -- A message that led to a search. It outlives the message, but its text does not unless the asker sends it in.
@@ -261,6 +264,7 @@ CREATE TABLE admin_account (
     platform text NOT NULL,
     address text NOT NULL,
     sender text NOT NULL,
+    place jsonb NOT NULL,
     PRIMARY KEY (platform, address)
 );
 

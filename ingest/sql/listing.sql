@@ -17,7 +17,8 @@ UPDATE run SET state = 'indexing', listed = true
 WHERE id = %(id)s AND state = 'listing' AND attempts = %(attempt)s RETURNING id;
 
 -- name: fail
-UPDATE run SET state = 'failed', error = %(error)s, wrong_settings = %(wrong_settings)s, finished = now()
+UPDATE run SET state = 'failed', error = %(error)s, wrong_settings = %(wrong_settings)s, discreet = %(discreet)s,
+    finished = now()
 WHERE id = %(id)s AND state = 'listing' AND attempts = %(attempt)s;
 
 -- name: hide_sources

@@ -57,12 +57,23 @@ def test_resync_that_fails_or_never_starts_is_reported_too(chat, company):
     chat.do("command", "cy", "resync")
     company.database.run("UPDATE message SET received = now() - interval '11 minutes'")
     assert "waiting for a worker" in later(chat)[0].text
+    chat.do("command", "cy", "resync")
     work(company)
+    assert "The sync has ended" in later(chat)[0].text
     (company.folder / "wiki.zip").unlink()
     chat.do("command", "cy", "resync")
     work(company)
     assert "wiki: failed. There is nothing at" in later(chat)[0].text
     assert "The last sync failed" in chat.do("command", "cy", "status")[0].text
+
+
+def test_error_that_names_a_file_inside_an_export_is_not_shown_even_after_the_path_has_changed(chat, company):
+    company.write("zips/Layoffs.zip", "cut short")
+    company.configure({"admins": [CY]}, wiki={"kind": "confluence", "path": "zips"})
+    assert "Layoffs" in company.sync().error
+    chat.configure()
+    [post] = chat.do("command", "cy", "status")
+    assert ("The last sync failed" in post.text, "Layoffs" in post.everything) == (True, False)
 
 
 def test_status_gives_counts_and_no_title(chat, company, export):
@@ -74,8 +85,13 @@ def test_status_gives_counts_and_no_title(chat, company, export):
 
 
 def test_why_explains_only_documents_that_the_admin_may_read(chat, fake):
+    fake.add_room("room", "private", "ann", "bob", "cy", "gil")
+
     def why(who, person, document):
-        return chat.do("command", who, f"why {fake.mention_of(person)} {document}")[0].text
+        [post] = [
+            p for p in chat.do("mention", who, "room", f"why {fake.mention_of(person)} {document}") if p.place == who
+        ]
+        return post.text
 
     assert f'{BOB} can read "Canteen"' in why("cy", "bob", "canteen")
     assert "cannot read" in why("cy", "gil", '"Canteen"')

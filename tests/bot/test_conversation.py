@@ -3,6 +3,7 @@
 import logging
 import threading
 
+import psycopg
 import pytest
 
 from bot import conversation, history
@@ -62,14 +63,14 @@ def test_channel_gets_what_all_there_may_read_and_the_asker_gets_the_rest(chat, 
 
 
 def test_someone_who_has_just_joined_counts_even_on_the_last_page_of_the_roster(chat, fake):
-    crowd = [f"p{number}" for number in range(40)]
+    crowd = [f"p{number}" for number in range(70)]
     for name in crowd:
         fake.add_person(name, f"{name}@acme.example")
     fake.add_room("room", "public", "bob", *crowd)
     assert "noon" in chat.do("mention", "bob", "room", LUNCH)[0].text
     fake.rooms["room"].members.append("gil")
     assert chat.do("mention", "bob", "room", LUNCH)[0].text == NOT_FOUND_HERE
-    assert fake.calls.count(fake.PROFILE) <= 4
+    assert fake.calls.count(fake.PROFILE) <= 9
 
 
 def test_channel_whose_roster_fails_is_answered_in_private(chat, fake):
@@ -117,6 +118,8 @@ def test_people_talking_among_themselves_are_left_alone_and_not_stored(chat, fak
     for who, text in (
         ("ann", "thanks!"),
         ("bob", "Shall we walk to the station together?"),
+        ("bob", "why?"),
+        ("ann", "Great, shall we meet downstairs?"),
         ("ann", f"{fake.mention_of('bob')} {LUNCH}"),
     ):
         assert chat.do("remark", who, "general", text, thread) == []
@@ -142,7 +145,7 @@ def test_context_is_dropped_once_the_audience_or_its_access_changes(chat, fake, 
 def test_greeting_and_help_need_no_search(chat, monkeypatch):
     monkeypatch.setattr(conversation, "answer_openly", None)
     assert chat.do("direct", "bob", "Hi there!")[0].text.startswith("Hello.")
-    assert chat.do("mention", "bob", "general", "thanks")[0].text == "You are welcome."
+    assert chat.do("mention", "bob", "general", "Thanks, that's great! :pray:")[0].text == "You are welcome."
     assert ["resync" in chat.do("command", who, "help")[0].text for who in ("bob", "cy")] == [False, True]
     assert "Mention me" in chat.do("mention", "cy", "general", "")[0].text
 
@@ -173,7 +176,7 @@ def test_pilot_admits_its_group_its_people_and_the_admins(chat, company):
 def test_questions_are_limited_in_number_and_length(chat, company):
     chat.configure(chat={"questions_per_minute": 3, "question_length": 40})
     assert "40 characters or fewer" in chat.do("direct", "bob", "Why? " * 5000)[0].text
-    assert ["noon" in chat.do("direct", "bob", LUNCH)[0].text for _ in range(3)] == [True, True, False]
+    assert ["noon" in chat.do("direct", "bob", LUNCH)[0].text for _ in range(4)] == [True, True, True, False]
     assert "3 questions a minute" in chat.fake.shown[-1].text
     assert "noon" in chat.do("direct", "ann", LUNCH)[0].text
     company.database.run("UPDATE message SET received = received - interval '61 seconds'")
@@ -265,9 +268,51 @@ def test_another_replica_finishes_after_a_crash_without_repeating_the_reply(
     ]
 
 
-def test_message_that_cannot_be_recorded_is_not_acknowledged(chat, fake, company):
+def test_message_that_cannot_be_recorded_is_refused_or_apologized_for(chat, fake, company):
     company.database.run("ALTER TABLE message RENAME TO elsewhere")
-    assert fake.receive(fake.mention("ann", "general", LUNCH)) == 500
+    status = fake.receive(fake.mention("ann", "general", LUNCH))
+    # Slack delivers a refused event again. Teams is not known to.
+    notices = ["went wrong" in post.text for post in fake.shown]
+    assert (status, notices) == ((200, [True]) if fake.POST == "activities" else (500, []))
+
+
+def test_outage_just_after_the_reply_does_not_repeat_it(chat, fake, company, monkeypatch):
+    run, failures = company.database.run, [1, 2, 3]
+
+    def flaky(query, **parameters):
+        if fake.shown and failures and "UPDATE message SET replied" in query:
+            run("UPDATE message SET claimed_until = now()")
+            assert (failures.pop(), chat.inbox.handle_next())[1] is False
+            raise psycopg.OperationalError
+        return run(query, **parameters)
+
+    monkeypatch.setattr(company.database, "run", flaky)
+    assert (len(chat.do("direct", "ann", LUNCH)), failures) == (1, [])
+
+
+def test_notice_comes_by_direct_message_if_the_channel_or_the_private_search_fails(chat, fake, monkeypatch):
+    fake.failing[fake.POST] = [403] * (3 if fake.POST == "activities" else 2)
+    assert [(post.place, "went wrong" in post.text) for post in chat.do("mention", "ann", "general", LUNCH)] == [
+        ("ann", True)
+    ]
+    monkeypatch.setattr(conversation, "answer_privately", None)
+    posts = lasting(chat.do("mention", "ann", "general", BONUS))
+    assert [(post.place, "went wrong" in post.text) for post in posts] == [("general", False), ("ann", True)]
+
+
+def test_question_is_not_sent_in_to_an_account_that_is_no_longer_an_admins(chat, fake):
+    chat.do("command", "cy", "help")
+    fake.people["cy"]["email"] = "new@acme.example"
+    [refusal] = chat.do("direct", "bob", "Who won in 1998?")
+    assert [post.place for post in chat.do("click", "bob", refusal, "send_in")] == ["bob"]
+
+
+def test_code_is_quoted_whole(chat, company, export):
+    code = "if [ -f app.yml ]; then\n  deploy --env prod app.yml\nfi"
+    export.page(9, "Runbook", f"To deploy the service, run:</p><pre>{code}</pre><p>Then tell the team.")
+    export.save(company.folder / "wiki.zip")
+    company.sync()
+    assert code in chat.do("direct", "bob", "How do I deploy the service?")[0].text
 
 
 def test_throttled_calls_are_made_again(chat, fake):

@@ -75,6 +75,13 @@ def test_help_channel_is_answered_without_a_mention_only_when_there_is_a_good_an
     assert len(fake.signs) == 0
 
 
+def test_unanswered_message_that_is_edited_to_mention_the_bot_is_answered(chat):
+    chat.configure(slack={"help_channels": ["general"]})
+    assert chat.do("remark", "bob", "general", BONUS) == []
+    ts = chat.last["event"]["ts"]
+    assert [len(chat.do("mention", "bob", "general", BONUS, ts=ts)) for _ in range(2)] == [1, 0]
+
+
 def test_slash_question_is_answered_in_place_for_its_asker_or_else_by_direct_message(chat, fake, company):
     [post] = chat.do("command", "ann", BONUS)
     assert (post.place, post.passing, "9 percent" in post.text) == ("ann", True, True)

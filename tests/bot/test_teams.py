@@ -75,6 +75,19 @@ def test_member_is_known_by_object_id_where_teams_has_no_address(chat, fake, com
     assert "9 percent" in chat.do("direct", "u1", BONUS)[0].text
 
 
+def test_account_never_holds_two_peoples_rights(chat, fake, company):
+    company.write("people.csv", "id,email\nobject-u1,bob@acme.example\n")
+    chat.configure({"directory": ["people.csv"], "admins": [ANN]})
+    company.sync()
+    fake.add_person("u1", ANN)
+    fake.add_person("u2", "dee@acme.example", userPrincipalName=ANN)
+    fake.add_person("u3", ANN, "guest")
+    assert ["9 percent" in chat.do("direct", who, BONUS)[0].text for who in ("ann", "u1", "u2")] == [True, False, False]
+    assert ["wiki:" in chat.do("direct", who, "status")[0].text for who in ("ann", "u1", "u2", "u3")] == [True] + [
+        False
+    ] * 3
+
+
 def test_forged_vote_or_click_does_nothing_to_another_persons_question(chat, fake, company):
     [refusal] = chat.do("direct", "ann", "Who won in 1998?")
     assert "Only the person" in chat.do("click", "bob", refusal, "send_in")[0].text
@@ -126,6 +139,9 @@ def test_new_signing_key_is_fetched_but_not_for_every_forged_token(fake, connect
     assert (statuses, fake.calls.count("keys")) == ([200, 401, 401], 2)
     fake.keys.append("k2")
     monkeypatch.setattr(gateway, "_RETRY_SECONDS", -1)
+    assert fake.receive(fake.direct("ann", LUNCH), fake.token("k2")) == 200
+    monkeypatch.setattr(gateway, "_KEY_SECONDS", -1)
+    fake.failing["keys"] = [500]
     assert fake.receive(fake.direct("ann", LUNCH), fake.token("k2")) == 200
 
 

@@ -48,7 +48,7 @@ class FakeTeams(FakePlatform):
         stated = {"app_id": APP_ID, "password": PASSWORD, "tenant": TENANT, "stand_in": self.address} | registration
         self._microsoft.append(microsoft := Microsoft(Registration(**stated)))
         inbox = Inbox(company.database, company.settings, Tenant(microsoft))
-        self._gateway = Gateway(microsoft, inbox.record)
+        self._gateway = Gateway(microsoft, inbox.record_or_apologize)
         return inbox
 
     def token(self, kid="k1", signer=None, **claims):
@@ -87,7 +87,7 @@ class FakeTeams(FakePlatform):
         votes = (
             {"helpful": "like", "unhelpful": "dislike"} if "feedbackLoop" in shown.body.get("channelData", {}) else {}
         )
-        return votes | {name: action["data"] for action in actions for name in action["data"]}
+        return votes | {name: action["data"] for action in actions for name in action.get("data", ())}
 
     def click(self, who, shown, button):
         value = self.buttons(shown)[button]
@@ -132,7 +132,8 @@ class FakeTeams(FakePlatform):
     def serve(self, verb, path, token, arguments):
         host, *parts = [urllib.parse.unquote(part) for part in path.strip("/").split("/")]
         if host == "login.botframework.com":
-            self.calls.append("keys")
+            if status := self.failure_of("keys"):
+                return status, {}
             keys = [jwt.algorithms.RSAAlgorithm.to_jwk(key(kid).public_key(), as_dict=True) for kid in self.keys]
             listed = [
                 each | {"kid": kid, "endorsements": ["msteams", "slack"]}
@@ -182,7 +183,9 @@ class FakeTeams(FakePlatform):
         return facts | person["fields"]
 
     def _members(self, conversation, id):
-        names = [name for name in self.people if self.id_of(name) == id]
+        place = self._place_of(conversation)
+        present = self.rooms[place].members if place in self.rooms else [place]
+        names = [name for name in present if self.id_of(name) == id]
         return (200, self._member(names[0])) if names else (404, {})
 
     def _pagedmembers(self, conversation, pageSize, continuationToken="0"):
@@ -211,6 +214,14 @@ class FakeTeams(FakePlatform):
         cited = [claim["appearance"] for entity in entities for claim in entity["citation"]]
         if len(entities) > 1 or len(cited) > 20 or any(len(c["name"]) > 80 or len(c["abstract"]) > 160 for c in cited):
             return 400, {}
+        if cards := [each["content"] for each in activity.get("attachments", ())]:
+            if "text" in activity:
+                return 400, {"error": "Teams would split this into two posts."}
+            links = [action["url"] for action in cards[0]["actions"] if "url" in action]
+            self.shown.append(
+                Shown(place, cards[0]["body"][0]["inlines"][0]["text"], activity, thread, str(self.tick()), links=links)
+            )
+            return 201, {"id": self.shown[-1].id}
         page = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(activity["text"])
         if set(re.findall(r"<(\w+)", page)) - {"p", "br", "a", "blockquote", "pre", "code"}:
             return 400, {"error": "This fake forbids pictures, mentions and stray markup."}
