@@ -32,8 +32,8 @@ SETTINGS = '[organization]\ndomains = ["acme.example"]\n[sources.bench]\nkind = 
 FILL = """
 INSERT INTO item (source, key, fingerprint, title, access_id, state)
 SELECT 'bench', n, '', '', 1 + n %% %(accesses)s, 'stored' FROM generate_series(1, %(documents)s) AS n;
-INSERT INTO document (id, access_id, source, key, fingerprint, title, passages, terms)
-SELECT id, access_id, source, key, '', '', %(passages)s, %(passages)s * %(terms)s FROM item;
+INSERT INTO document (id, access_id, source, key, fingerprint, title, language, passages, terms)
+SELECT id, access_id, source, key, '', '', 'en', %(passages)s, %(passages)s * %(terms)s FROM item;
 INSERT INTO passage (document_id, position, digest, section, text)
 SELECT id, n, int4send(n), '', '' FROM document, generate_series(1, %(passages)s) AS n ORDER BY id, n
 """
@@ -81,14 +81,16 @@ def one_question(database: Database, settings: Settings, share: str) -> tuple[fl
     with open_scope(database, settings, Audience(Account(address(share)))) as scope:
         return (
             time.perf_counter() - started,
-            seconds(lambda: scope.read(search.SQL["nearest"], vector=vector, model="bench", limit=50)),
-            seconds(lambda: scope.read(search.SQL["bm25"], terms=terms, weights=[1.0] * len(terms), limit=50)),
+            seconds(
+                lambda: scope.read(search.SQL["nearest"], vector=vector, model="bench", sources=["bench"], limit=100)
+            ),
+            seconds(lambda: scope.read(search.SQL["bm25"], terms=terms, weights=[1.0] * len(terms), limit=100)),
         )
 
 
 def report(database: Database, settings: Settings) -> None:
     ten = ["Receipts are due within thirty days of the trip. " * 12] * 10
-    unit = statistics.median(seconds(lambda: models.rerank(settings.models.reranker, "When?", ten)) for _ in range(9))
+    unit = statistics.median(seconds(lambda: models.rerank(settings.models, "When?", ten)) for _ in range(9))
     print(f"Medians, where reranking ten passages is 1.00 ({1000 * unit:.0f} ms)\nsees  gate  vector  keyword")
     for share in SHARES:
         times = [one_question(database, settings, share) for _ in range(QUESTIONS)]

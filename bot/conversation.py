@@ -1,7 +1,6 @@
 """One message, from settling its audience to delivering the reply, on any platform."""
 
 import logging
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,18 +13,16 @@ from core.answer import answer_openly, answer_privately
 from core.audience import Audience, Place
 from core.errors import cause_of
 from core.pleasantries import reply_to_pleasantry
+from core.question import Question
 from core.readers import is_in_pilot
-from core.search import Question
 from core.settings import Settings
-from core.terms import terms
+from core.terms import words
 
-_UNPROMPTED_MARGIN = 2.0
+_UNPROMPTED_SHARE = 0.4
 _UNPROMPTED_WORDS = 3
 _OUTSIDER = "I cannot answer you, because your account belongs to another organization. Please ask your contact here."
 _POINTER = "I sent you a direct message about this."
 _PRIVATE = "About your question in a channel. Only you can see this reply."
-# A search holds a database connection while it waits for the models, and recording needs some too.
-_searching = threading.BoundedSemaphore(3)
 log = logging.getLogger(__name__)
 
 
@@ -70,8 +67,8 @@ def _respond(turn: Turn) -> None:
         turn.reply(Post(_OUTSIDER))
     elif turn.reader.standing == "barred":
         turn.reply_privately(Post(_why_unidentified(turn)))
-    elif words := _objection(turn) or reply_to_pleasantry(turn.text):
-        turn.reply(Post(words))
+    elif said := _objection(turn) or reply_to_pleasantry(turn.text):
+        turn.reply(Post(said))
     else:
         _answer(turn)
 
@@ -80,29 +77,29 @@ def _chime_in(turn: Turn) -> None:
     """Nobody called the bot, so it speaks only if it has a good answer, or if its asker is asking on."""
     asks_on = _asks_on(turn)
     asks = "?" in turn.text or turn.text.count(" ") >= _UNPROMPTED_WORDS
-    if reply_to_pleasantry(turn.text) or not asks or not (asks_on or set(terms(turn.text)) - set(terms("it"))):
+    has_subject = set(words(turn.text, turn.settings.search.language)) - {"it"}
+    if reply_to_pleasantry(turn.text) or not asks or not (asks_on or has_subject):
         return
     if turn.reader.standing == "barred":
         return
-    if not (words := _objection(turn)):
+    if not (objection := _objection(turn)):
         _answer(turn, unprompted=not asks_on)
     elif asks_on and not turn.replied:
-        turn.reply(Post(words))
+        turn.reply(Post(objection))
 
 
 def _answer(turn: Turn, *, unprompted: bool = False) -> None:
     database, settings = turn.database, turn.settings
     if unprompted:
-        stricter = settings.models.model_copy(update={"threshold": settings.models.threshold + _UNPROMPTED_MARGIN})
-        settings = settings.model_copy(update={"models": stricter})
+        stricter = settings.models.threshold + _UNPROMPTED_SHARE * (1 - settings.models.threshold)
+        settings = settings.model_copy(update={"models": settings.models.model_copy(update={"threshold": stricter})})
     with _showing_work(turn, shown=not unprompted):
         audience = _audience(turn)
-        question = Question(turn.text, history.earlier_questions(turn, audience))
+        question = history.in_its_thread(turn, audience)
         if not turn.replied:
-            with _searching:
-                answer = answer_openly(database, settings, audience, question)
+            answer = answer_openly(database, settings, audience, question)
             history.record_question(turn, audience, answer)
-            if answer.quotes or not unprompted:
+            if answer.answered or not unprompted:
                 keys = turn.reply(post_of(answer, settings, feedback.reference(turn.id, private=False)))
                 feedback.remember_posts(turn, keys, private=False)
     # The channel has now seen all that it ever will, so nothing below can show in it, not even as a delay.
@@ -126,12 +123,11 @@ def _private_post(
     try:
         if (score := history.open_score(turn)) is None:
             return None
-        with _searching:
-            answer = answer_privately(turn.database, settings, audience, question, score)
+        answer = answer_privately(turn.database, settings, audience, question, score)
     except Exception as error:
         log.error("Message %s failed: %s", turn.id, cause_of(error))
         return None if unprompted else Post(_apology(turn))
-    if not answer or (unprompted and not answer.quotes):
+    if not answer or (unprompted and not answer.answered):
         return None
     post = post_of(answer, settings, feedback.reference(turn.id, private=True))
     return replace(post, words=f"{_PRIVATE} {post.words}".strip(), origin=turn.platform.link_to(turn.message))

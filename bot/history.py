@@ -5,11 +5,13 @@ import hashlib
 from psycopg.types.json import Jsonb
 
 from bot.turn import Turn
-from core.answer import Answer
+from core.answer.reply import Answer
 from core.audience import Audience, Place
 from core.documents import readable
 from core.gate import open_scope
 from core.queries import Queries
+from core.question import QUESTIONS_KEPT, Question
+from core.search import read_passages
 
 SQL = Queries("bot", "history")
 
@@ -20,21 +22,28 @@ def record_question(turn: Turn, audience: Audience, answer: Answer) -> None:
         id=turn.id,
         text=turn.text,
         audience=_digest(audience),
-        score=answer.score,
+        score=answer.confidence,
+        passages=[passage.id for passage in answer.passages],
         sources=Jsonb([[document.source, document.id] for document in answer.sources]),
     )
 
 
-def earlier_questions(turn: Turn, audience: Audience) -> tuple[str, ...]:
-    """Only those that this same audience saw, and whose sources it may still read. Oldest first."""
+def in_its_thread(turn: Turn, audience: Audience) -> Question:
+    """After the turns that this same audience saw, and whose sources it may still read.
+
+    An answer is not stored, so the passages that it drew on stand in for it, as they are now.
+    """
+    threaded = "thread" in turn.message.place
     rows = turn.database.run(
-        SQL["earlier"], id=turn.id, audience=_digest(audience), threaded="thread" in turn.message.place
+        SQL["earlier"], id=turn.id, audience=_digest(audience), threaded=threaded, limit=QUESTIONS_KEPT
     )
-    cited = {(source, key) for row in rows for source, key in row.sources}
-    if cited:
+    answers = []
+    if cited := {(source, key) for row in rows for source, key in row.sources}:
         with open_scope(turn.database, turn.settings, audience) as scope:
-            cited -= readable(scope, cited)
-    return tuple(row.text for row in reversed(rows) if cited.isdisjoint(map(tuple, row.sources)))
+            closed = cited - readable(scope, cited)
+            rows = [row for row in rows if closed.isdisjoint(map(tuple, row.sources))]
+            answers = read_passages(scope, [id for row in reversed(rows) for id in row.passages[:1]])
+    return Question(turn.text, tuple(row.text for row in reversed(rows)), tuple(passage.text for passage in answers))
 
 
 def open_score(turn: Turn) -> float | None:

@@ -52,6 +52,10 @@ class Post:
     """The bot's own, before any quotes."""
     quotes: tuple[str, ...] = ()
     sources: tuple[Source, ...] = ()
+    written: bool = False
+    """Whether the quotes are a language model's sentences, and so not to be shown as quotations."""
+    related: tuple[Source, ...] = ()
+    """Listed without numbers, since nothing cites them."""
     origin: str | None = None
     """A link to the thread that a private reply is about."""
     reference: str = ""

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from bot.platform import Post, Source
-from core.answer import NOT_FOUND, NOT_FOUND_HERE, Answer
+from core.answer.reply import NOT_FOUND, NOT_FOUND_HERE, RELATED, Answer
+from core.documents import Document
 from core.settings import Settings
 
 _SYSTEMS = {"confluence": "Confluence", "sharepoint": "SharePoint", "drive": "Google Drive"}
@@ -14,15 +15,25 @@ _CODE = re.compile(r"^[ \t]+(?![-\d \t])|[{};]$|^\$ |^\S+ .*(?<!\S)--\w", re.MUL
 
 
 def post_of(answer: Answer, settings: Settings, reference: str) -> Post:
-    if not answer.quotes:
-        return Post(answer.refusal, reference=reference, offer=answer.refusal in (NOT_FOUND, NOT_FOUND_HERE))
-    sources = []
-    for number, cited in enumerate(answer.sources, start=1):
-        kind = settings.sources[cited.source].kind
-        section = cited.section and cited.section.rpartition(" > ")[2][:_MAX_SECTION]
-        details = filter(None, (_SYSTEMS.get(kind, cited.source), section, cited.location, cited.date))
-        sources.append(Source(number=number, title=cited.title, url=cited.url, details=" · ".join(details)))
-    return Post(quotes=tuple(answer.paragraphs), sources=tuple(sources), reference=reference, votes=True)
+    if not answer.answered:
+        return Post(
+            f"{answer.refusal} {RELATED}" if answer.related else answer.refusal,
+            related=tuple(_source(settings, 0, document) for document in answer.related),
+            reference=reference,
+            offer=answer.refusal in (NOT_FOUND, NOT_FOUND_HERE),
+        )
+    sources = tuple(
+        _source(settings, number, cited, (cited.section or "").rpartition(" > ")[2][:_MAX_SECTION], cited.location)
+        for number, cited in enumerate(answer.sources, start=1)
+    )
+    quotes = tuple(answer.paragraphs)
+    return Post(answer.preface, quotes, sources, written=answer.written, reference=reference, votes=True)
+
+
+def _source(settings: Settings, number: int, document: Document, *place: str | None) -> Source:
+    system = _SYSTEMS.get(settings.sources[document.source].kind, document.source)
+    details = " · ".join(filter(None, (system, *place, document.date)))
+    return Source(number=number, title=document.title, url=document.url, details=details)
 
 
 def is_code(quote: str) -> bool:
@@ -39,6 +50,7 @@ def split(post: Post, limit: int) -> list[Post]:
             parts.append(Post(quotes=(quote,)))
         else:
             parts[-1] = replace(last, quotes=(*last.quotes, quote))
+    parts = [replace(part, written=post.written) for part in parts]
     parts[-1] = replace(post, words=parts[-1].words, quotes=parts[-1].quotes)
     return parts
 

@@ -11,7 +11,7 @@ from functools import cached_property
 import psycopg
 
 from bot.platform import Kind, Message, Platform, Post
-from core.answer import ANSWERED_IN_PRIVATE
+from core.answer.reply import ANSWERED_IN_PRIVATE
 from core.audience import Account
 from core.database import Database
 from core.errors import cause_of

@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy
 from pgvector import HalfVector
@@ -11,97 +12,153 @@ from pgvector import HalfVector
 from core import models
 from core.documents import Document
 from core.gate import Scope
+from core.glossary import expand
+from core.identifiers import fit
+from core.passage import Passage
 from core.queries import Queries
-from core.settings import MAX_QUESTION, ModelSettings
+from core.question import Question
+from core.settings import ModelSettings, Settings
 from core.terms import terms
-from core.text import one_line
+from core.text import with_context
+from core.versions import newest_first, without_copies
 
 SQL = Queries("core", "search")
 
-_CANDIDATES = 50
 RERANKED = 10
-_RANK_OFFSET = 60
-_TURNS = 3
-_FADE = 0.5
+_CANDIDATES = 100
+_ORDINARY_RANK = 30
+_VECTOR_WEIGHT = 0.55
+_DOCUMENT_WEIGHT = 0.4
+_IDENTIFIER_WEIGHT = 0.25
+_RERANKER_WEIGHT = 0.06
+_IRRELEVANT = -2.0
+_TERMS_IN_A_TURN = 8
 
 
 @dataclass(frozen=True)
-class Question:
-    text: str
-    earlier: tuple[str, ...] = ()
-    """The conversation before it, oldest turn first."""
-
-    def turns(self) -> list[tuple[str, float]]:
-        """The question and the turns before it, newest first, each counting for less than the last."""
-        turns = (self.text, *reversed(self.earlier[-_TURNS:]))
-        return [(one_line(turn)[:MAX_QUESTION], _FADE**age) for age, turn in enumerate(turns)]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Passage:
-    document: Document
-    section: str
-    text: str
-    location: str
+class Hit:
     score: float
-    relevance: float = -math.inf
-    """The reranker's score, for the few passages that it has read."""
-
-    def in_context(self, text: str | None = None) -> str:
-        return models.with_context(self.document.title, self.section, text or self.text)
+    document_id: int
 
 
-def search(scope: Scope, chosen: ModelSettings, question: Question, limit: int) -> list[Passage]:
+@dataclass(frozen=True)
+class Found:
+    question: Question
+    """With the other names of what it mentions."""
+    passages: list[Passage] = field(default_factory=list)
+    rarity: dict[int, float] = field(default_factory=dict)
+    """For each of the conversation's terms that is in scope, from 0 for one in every passage to about 1."""
+
+
+def search(scope: Scope, settings: Settings, question: Question, limit: int) -> Found:
     if not scope.accesses:
-        return []
-    depth = max(limit, _CANDIDATES)
-    scores = _fuse(by_meaning(scope, chosen.embedder, question, depth), by_keyword(scope, question, depth))
-    best = sorted(scores, key=lambda id: (-scores[id], id))[: max(limit, RERANKED)]
-    rows = {row.id: row for row in scope.read(SQL["passages"], ids=best)}
+        return Found(question)
+    language, without, depth = settings.search.language, question.without, max(limit, _CANDIDATES)
+    if "abbreviations" not in without:
+        question = expand(scope, settings, question)
+    near = [] if "vectors" in without else by_meaning(scope, settings, question, depth)
+    matching, rarity = ({}, {}) if "keywords" in without else by_keyword(scope, language, question, depth)
+    scores = _fuse(near, matching, question)
+    leads = {id: lead for hits in near for id, lead in _leads(hits).items()}
+    unseen = min(leads.values(), default=None)
+    best = sorted(scores, key=lambda id: (-scores[id], id))[: 3 * max(limit, RERANKED)]
     passages = [
+        replace(found, score=scores[found.id], lead=leads.get(found.id, unseen)) for found in read_passages(scope, best)
+    ]
+    if "identifiers" not in without:
+        passages = _rescored(passages, [_IDENTIFIER_WEIGHT * fit(question.asked, p.in_context()) for p in passages])
+    if "versions" not in without:
+        passages = without_copies(passages, question.asked, language)
+    top, rest = _rerank(settings.models, question, passages[:RERANKED]), passages[RERANKED:]
+    if "versions" not in without:
+        top = newest_first(top, question.asked, language)
+    return Found(question, (top + rest)[:limit], rarity)
+
+
+def read_passages(scope: Scope, ids: Sequence[int]) -> list[Passage]:
+    """Those that still exist and are in scope, in order."""
+    rows = {row.id: row for row in scope.read(SQL["passages"], ids=list(ids))}
+    return [
         Passage(
-            document=Document.from_row(rows[id]),
-            section=rows[id].section,
-            text=rows[id].text,
-            location=rows[id].location,
-            score=scores[id],
+            id=row.id,
+            document=Document.from_row(row),
+            section=row.section,
+            text=row.text,
+            location=row.location,
+            context=row.context,
         )
-        for id in best
+        for id in ids
+        if (row := rows.get(id))
     ]
-    return (_rerank(chosen.reranker, question, passages[:RERANKED]) + passages[RERANKED:])[:limit]
 
 
-def by_meaning(scope: Scope, embedder: str, question: Question, limit: int) -> list[int]:
-    turns, weights = zip(*question.turns(), strict=True)
-    vector = numpy.average(models.embed_questions(embedder, turns), axis=0, weights=weights)
-    rows = scope.read(SQL["nearest"], vector=HalfVector(vector).to_text(), model=embedder, limit=limit)
-    return [row.passage_id for row in rows]
+def by_meaning(scope: Scope, settings: Settings, question: Question, limit: int) -> list[dict[int, Hit]]:
+    """A ranking for each embedder that answers. There are two while some sources have moved to a new one."""
+    turns, weights = zip(*question.turns(settings.search.language), strict=True)
+    rankings = []
+    for embedder, sources in scope.read(SQL["embedders"]):
+        vectors = models.embed_questions(settings.models.model_copy(update={"embedder": embedder}), turns)
+        mean = numpy.average(vectors, axis=0, weights=weights)
+        vector = HalfVector(mean / numpy.linalg.norm(mean)).to_text()
+        rankings.append(_hits(scope.read(SQL["nearest"], vector=vector, model=embedder, sources=sources, limit=limit)))
+    return rankings
 
 
-def by_keyword(scope: Scope, question: Question, limit: int) -> list[int]:
+def by_keyword(scope: Scope, language: str, question: Question, limit: int) -> tuple[dict[int, Hit], dict[int, float]]:
+    """The ranking, and how rare each term is."""
     weights: dict[int, float] = defaultdict(float)
-    for turn, weight in question.turns():
-        for term in set(terms(turn)):
-            weights[term] += weight
+    for age, (turn, weight) in enumerate(question.turns(language)):
+        distinct = set(terms(turn, language))
+        # A long answer would otherwise drown the question in its words.
+        damped = (
+            weight * math.sqrt(_TERMS_IN_A_TURN / len(distinct)) if age and len(distinct) > _TERMS_IN_A_TURN else weight
+        )
+        for term in distinct:
+            weights[term] += damped
     rows = scope.read(SQL["bm25"], terms=list(weights), weights=list(weights.values()), limit=limit)
-    return [row.passage_id for row in rows]
+    return _hits(rows), {int(term): rarity for row in rows[:1] for term, rarity in row.rarity.items()}
 
 
-def _fuse(*rankings: Sequence[int]) -> dict[int, float]:
-    """Reciprocal rank fusion (Cormack, Clarke and Buettcher, 2009)."""
+def _hits(rows: Iterable[Any]) -> dict[int, Hit]:
+    return {row.passage_id: Hit(row.score, row.document_id) for row in rows}
+
+
+def _fuse(near: list[dict[int, Hit]], matching: dict[int, Hit], question: Question) -> dict[int, float]:
+    """A weighted sum of both scores, each scaled from 0 to 1. A passage gains from the best one of its document."""
     scores: dict[int, float] = defaultdict(float)
-    for ranking in rankings:
-        for rank, id in enumerate(ranking, start=1):
-            scores[id] += 1 / (_RANK_OFFSET + rank)
-    return scores
+    documents: dict[int, int] = {}
+    for hits, weight in (*((hits, _VECTOR_WEIGHT) for hits in near), (matching, 1 - _VECTOR_WEIGHT)):
+        raw = [hit.score for hit in hits.values()]
+        # A short list of keyword matches is all that there is, so what it leaves out scored nothing.
+        low = 0 if hits is matching and len(raw) < _CANDIDATES else min(raw[:_CANDIDATES], default=0)
+        for id, hit in hits.items():
+            scores[id] += weight * ((hit.score - low) / (raw[0] - low) if raw[0] > low else 1)
+            documents[id] = hit.document_id
+    best: dict[int, float] = defaultdict(float)
+    for id, score in scores.items():
+        best[documents[id]] = max(best[documents[id]], score)
+    share = 0 if "documents" in question.without else _DOCUMENT_WEIGHT
+    top = (1 + share) * max(best.values(), default=1)
+    return {id: (score + share * best[documents[id]]) / top for id, score in scores.items()}
 
 
-def _rerank(reranker: str, question: Question, passages: list[Passage]) -> list[Passage]:
-    """The reranker gets one more vote beside the two searches, not the last word."""
-    relevance = models.rerank(reranker, question.turns()[0][0], [p.in_context() for p in passages])
-    votes = _fuse(sorted(range(len(passages)), key=lambda place: -relevance[place]))
-    rescored = [
-        replace(passage, score=passage.score + votes[place], relevance=relevance[place])
-        for place, passage in enumerate(passages)
-    ]
-    return sorted(rescored, key=lambda passage: -passage.score)
+def _leads(hits: dict[int, Hit]) -> dict[int, float]:
+    """As a share of the way from an ordinary passage to a perfect match, which is alike for all embedders."""
+    if len(hits) < _CANDIDATES:
+        return {}
+    ordinary = list(hits.values())[_ORDINARY_RANK - 1].score
+    return {id: (hit.score - ordinary) / max(1 - ordinary, 1e-3) for id, hit in hits.items()}
+
+
+def _rerank(chosen: ModelSettings, question: Question, passages: list[Passage]) -> list[Passage]:
+    """The reranker adds to the searches' score. Among passages that it finds irrelevant, its order is noise."""
+    texts = [with_context(p.document.title, p.section, p.text, p.context) for p in passages]
+    relevance = models.rerank(chosen, question.asked, texts)
+    judged = [replace(passage, relevance=score) for passage, score in zip(passages, relevance, strict=True)]
+    weight = 0 if "reranker" in question.without else _RERANKER_WEIGHT
+    return _rescored(judged, [weight * max(score - _IRRELEVANT, 0) for score in relevance])
+
+
+def _rescored(passages: list[Passage], gains: list[float]) -> list[Passage]:
+    raised = (replace(passage, score=passage.score + gain) for passage, gain in zip(passages, gains, strict=True))
+    return sorted(raised, key=lambda passage: -passage.score)

@@ -3,6 +3,7 @@
 import difflib
 import re
 import tomllib
+from collections.abc import Mapping
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -13,6 +14,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PrivateAttr,
     ValidationError,
     ValidationInfo,
     model_validator,
@@ -20,10 +22,16 @@ from pydantic import (
 
 from core import access
 from core.errors import UsageError
-from core.text import decode
+from core.text import decode, one_line
 
 READERS_MISPLACED = '"readers" is only for folders and Confluence HTML. This export carries its own permissions'
 MAX_QUESTION = 2000
+_MULTILINGUAL = {
+    "embedder": "ibm-granite/granite-embedding-107m-multilingual",
+    "reranker": "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
+    "reader": "",
+    "checker": "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli",
+}
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
@@ -74,6 +82,18 @@ def _source_name(value: str) -> str:
     return value
 
 
+def _language(value: str) -> str:
+    if not (match := re.fullmatch(r"([a-z]{2})([-_]\w+)?", value.strip().lower())):
+        raise ValueError(f'"{value}" is not a two-letter language code such as "en" or "de"')
+    return match[1]
+
+
+def _server(value: str) -> str:
+    if not re.fullmatch(r"https?://[^\s<>|@?#/]+(/[^\s<>|?#]*)?", value.strip(), re.IGNORECASE):
+        raise ValueError('must be an address such as "http://localhost:11434/v1", with no password or query')
+    return value.strip().rstrip("/").removesuffix("/chat/completions")
+
+
 def _channel(value: str) -> str:
     if not re.fullmatch(r"[^\s#]+", channel := access.fold(value).removeprefix("#")):
         raise ValueError(f'"{value}" is not a channel\'s name or id')
@@ -81,6 +101,8 @@ def _channel(value: str) -> str:
 
 
 Port = Annotated[int, Field(ge=1, le=65535)]
+Model = Annotated[str, Field(pattern=r"\S")]
+Phrase = Annotated[str, Field(pattern=r"\w", max_length=200), AfterValidator(one_line)]
 Address = Annotated[str, AfterValidator(_address)]
 SettingsPath = Annotated[Path, BeforeValidator(_path)]
 OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str | dict) else value)
@@ -150,9 +172,13 @@ class SourceSettings(_Table):
 
 
 class ModelSettings(_Table):
-    embedder: Annotated[str, Field(min_length=1)] = "ibm-granite/granite-embedding-small-english-r2"
-    reranker: Annotated[str, Field(min_length=1)] = "cross-encoder/ms-marco-MiniLM-L6-v2"
-    threshold: Annotated[float, Field(allow_inf_nan=False)] = -2.0
+    embedder: Model = "ibm-granite/granite-embedding-small-english-r2"
+    reranker: Model = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    reader: str = "deepset/tinyroberta-squad2"
+    """Empty for none."""
+    checker: Model = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+    threshold: Annotated[float, Field(ge=0, le=1)] = 0.4
+    int8: bool = True
 
     @model_validator(mode="before")
     @classmethod
@@ -164,6 +190,38 @@ class ModelSettings(_Table):
             key: str(_path(value, info)) if isinstance(value, str) and value[:1] in (".", "~") else value
             for key, value in table.items()
         }
+
+
+class SearchSettings(_Table):
+    language: Annotated[str, AfterValidator(_language)] = "en"
+    glossary: dict[Phrase, Annotated[tuple[Phrase, ...], OneOrMany]] = {}
+
+
+class LlmSettings(_Table):
+    provider: Literal["openai", "azure", "anthropic"]
+    url: Annotated[str, AfterValidator(_server)]
+    model: Model
+    api_version: str = "2024-10-21"
+    timeout: Annotated[float, Field(gt=0, le=600)] = 20
+    window: Annotated[int, Field(ge=1024)] = 4096
+    passages: Annotated[int, Field(ge=1, le=10)] = 4
+    rewrite_follow_ups: bool = False
+    context_lines: bool = False
+    _key: str = PrivateAttr("")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_url(cls, table: Any) -> Any:
+        """Only Anthropic has one address. For "openai", a default would send documents where nobody chose to."""
+        is_anthropic = isinstance(table, dict) and table.get("provider") == "anthropic"
+        return {"url": "https://api.anthropic.com"} | table if is_anthropic else table
+
+    def model_post_init(self, context: Any) -> None:
+        self._key = context["environment"].get("REFDESK_LLM_API_KEY", "").strip()
+
+    @property
+    def key(self) -> str:
+        return self._key
 
 
 class ChatSettings(_Table):
@@ -189,9 +247,20 @@ class Settings(_Table):
     organization: Organization
     sources: dict[Annotated[str, AfterValidator(_source_name)], SourceSettings] = {}
     models: ModelSettings = ModelSettings()
+    search: SearchSettings = SearchSettings()
+    llm: LlmSettings | None = None
     chat: ChatSettings = ChatSettings()
     slack: SlackSettings = SlackSettings()
     teams: TeamsSettings = TeamsSettings()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _choose_models_by_language(cls, table: Any) -> Any:
+        match table:
+            case {"search": {"language": str(language)}} if not language.strip().lower().startswith("en"):
+                if isinstance(chosen := table.get("models", {}), dict):
+                    return table | {"models": _MULTILINGUAL | chosen}
+        return table
 
     def select(self, names: list[str]) -> list[str]:
         """The sources with these names, or all of them when no name is given."""
@@ -202,9 +271,9 @@ class Settings(_Table):
         return list(dict.fromkeys(names or self.sources))
 
 
-def load_settings(file: Path) -> Settings:
+def load_settings(file: Path, environment: Mapping[str, str] | None = None) -> Settings:
     try:
-        return parse_settings(decode(file.read_bytes()), file)
+        return parse_settings(decode(file.read_bytes()), file, environment)
     except FileNotFoundError:
         raise UsageError(
             f"There is no settings file at {file}. Write one with `refdesk init`, name another with "
@@ -214,9 +283,10 @@ def load_settings(file: Path) -> Settings:
         raise UsageError(f"{file} cannot be read: {error.strerror}.") from None
 
 
-def parse_settings(text: str, file: Path) -> Settings:
+def parse_settings(text: str, file: Path, environment: Mapping[str, str] | None = None) -> Settings:
+    context = {"folder": file.absolute().parent, "environment": environment or {}}
     try:
-        return Settings.model_validate(tomllib.loads(text), context={"folder": file.absolute().parent})
+        return Settings.model_validate(tomllib.loads(text), context=context)
     except tomllib.TOMLDecodeError as error:
         raise UsageError(
             f"{file} is not valid TOML: {error}. Text needs straight quotes, and paths need / not \\."

@@ -7,6 +7,8 @@ import unicodedata
 import charset_normalizer
 import sentencex
 
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+"""Thai, kana, Han and Hangul, where no space marks the end of a stem, for use in a character class."""
 # UTF-32 comes first because its little-endian mark starts with UTF-16's.
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -52,10 +54,15 @@ def one_line(text: str) -> str:
     return " ".join(clean(text).split())
 
 
-def sentences(line: str) -> list[str]:
+def with_context(title: str, section: str, text: str, context: str = "") -> str:
+    """A passage as the models and the keyword index see it."""
+    return "\n".join(filter(None, (f"{title} > {section}" if section else title, context, text)))
+
+
+def sentences(line: str, language: str) -> list[str]:
     """The sentences of one line. A list number such as "1." stays with what it numbers."""
     found: list[str] = []
-    for piece in sentencex.segment("en", line):
+    for piece in sentencex.segment(language, line):
         if found and not any(character.isalpha() for character in found[-1]):
             found[-1] += piece
         else:

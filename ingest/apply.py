@@ -8,6 +8,7 @@ from typing import Any
 from core.access import Access
 from core.database import Connection, copy_rows
 from core.queries import Queries
+from core.settings import Settings
 from core.text import one_line
 from ingest.directories.store import store_directory
 from ingest.source import MAX_TITLE, Item, Listing
@@ -26,8 +27,11 @@ class Lease:
     allow_shrink: bool
 
 
-def apply_listing(connection: Connection, lease: Lease, listing: Listing, model: str) -> None:
+def apply_listing(connection: Connection, lease: Lease, listing: Listing, settings: Settings) -> None:
     run = {"source": lease.source, "run_id": lease.id}
+    model, recipe = settings.models.embedder, _recipe(settings)
+    if connection.execute(SQL["recipe"], run).fetchall()[0].recipe != recipe:
+        lease = replace(lease, reread=True)
     items = _merge_repeats(listing.items)
     stored = {row.key: row for row in connection.execute(SQL["stored"], run)}
 
@@ -43,7 +47,12 @@ def apply_listing(connection: Connection, lease: Lease, listing: Listing, model:
     summary = {name: counts[name] for name in ("added", "updated", "unchanged")} | {"removed": removed}
     warnings = [one_line(warning) for warning in listing.warnings]
     facts = {"model": model, "format": listing.format, "produced": listing.produced, "warnings": warnings}
-    connection.execute(SQL["record"], run | summary | facts)
+    connection.execute(SQL["record"], run | summary | facts | {"recipe": recipe})
+
+
+def _recipe(settings: Settings) -> str:
+    writer = settings.llm.model if settings.llm and settings.llm.context_lines else ""
+    return f"{settings.search.language} {writer}"
 
 
 def _merge_repeats(items: Iterable[Item]) -> dict[str, Item]:
@@ -76,7 +85,8 @@ def _put_items(connection: Connection, lease: Lease, items: dict[str, Item], sto
         else:
             counted_as = "updated"
         counts[counted_as] += 1
-        state = "stored" if current and not lease.reread else "pending"
+        # A reread that is still under way stays asked for.
+        state = "stored" if current and not lease.reread and row and row.state != "pending" else "pending"
         if (
             not row
             or (state, row.state) != ("stored", "stored")

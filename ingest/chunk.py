@@ -47,10 +47,10 @@ class _Piece:
         return max(len(self.text.split()), len(self.text) // 10)
 
 
-def chunk(title: str, blocks: Sequence[Block]) -> list[Chunk]:
+def chunk(title: str, blocks: Sequence[Block], language: str = "en") -> list[Chunk]:
     """At least one passage, so that a page with only a title can be found."""
     chunks: dict[tuple[str, str], Chunk] = {}
-    for path, location, pieces in _sections(blocks):
+    for path, location, pieces in _sections(blocks, language):
         names = (one_line(heading.text)[:_MAX_HEADING] for heading in path)
         section = " > ".join(name for name in names if name and name != title)
         for text in _cut(pieces):
@@ -58,7 +58,7 @@ def chunk(title: str, blocks: Sequence[Block]) -> list[Chunk]:
     return list(chunks.values()) or [Chunk("", title)]
 
 
-def _sections(blocks: Sequence[Block]) -> Iterator[tuple[list[Heading], str, list[_Piece]]]:
+def _sections(blocks: Sequence[Block], language: str) -> Iterator[tuple[list[Heading], str, list[_Piece]]]:
     """Runs of text under one heading and in one location. A heading carries on over the end of a page."""
     path: list[Heading] = []
     pieces: list[_Piece] = []
@@ -66,7 +66,7 @@ def _sections(blocks: Sequence[Block]) -> Iterator[tuple[list[Heading], str, lis
     bare = False
     for block in [*blocks, Heading(0, "")]:
         if not isinstance(block, Heading | Location):
-            pieces += _pieces(block, introduced=bool(pieces) and pieces[-1].text.endswith(":"))
+            pieces += _pieces(block, language, introduced=bool(pieces) and pieces[-1].text.endswith(":"))
             continue
         if pieces:
             yield path, location, pieces
@@ -75,19 +75,23 @@ def _sections(blocks: Sequence[Block]) -> Iterator[tuple[list[Heading], str, lis
             location = block.text
             continue
         # A heading with nothing under it would otherwise be in no passage.
-        if bare and path[-1].level >= block.level and (own := [*_pieces(Paragraph(path[-1].text), introduced=False)]):
+        if (
+            bare
+            and path[-1].level >= block.level
+            and (own := [*_pieces(Paragraph(path[-1].text), language, introduced=False)])
+        ):
             yield path[:-1], heading_location, own
         path = [heading for heading in path if heading.level < block.level] + [block]
         heading_location, bare = location, True
 
 
-def _pieces(block: Paragraph | Items | Table | Code, *, introduced: bool) -> Iterator[_Piece]:
+def _pieces(block: Paragraph | Items | Table | Code, language: str, *, introduced: bool) -> Iterator[_Piece]:
     seam = _Seam.SENTENCE if introduced else _Seam.BLOCK
     for line in _lines(block):
         line = clean(line).rstrip()
         if not line:
             continue
-        parts = _sentences(line) if isinstance(block, Paragraph) or len(line) > _MAX_PIECE else [line]
+        parts = _sentences(line, language) if isinstance(block, Paragraph) or len(line) > _MAX_PIECE else [line]
         start = "\n"
         for part in parts:
             for text in textwrap.wrap(part, _MAX_PIECE, break_on_hyphens=False) if len(part) > _MAX_PIECE else [part]:
@@ -96,11 +100,11 @@ def _pieces(block: Paragraph | Items | Table | Code, *, introduced: bool) -> Ite
         seam = _Seam.LINE
 
 
-def _sentences(line: str) -> list[str]:
+def _sentences(line: str, language: str) -> list[str]:
     """Pieces are joined by spaces, so none may end inside a word such as "Report.PDF"."""
     found: list[str] = []
     end = 0
-    for sentence in sentences(line):
+    for sentence in sentences(line, language):
         start = line.find(sentence, end)
         if found and start == end and found[-1][-1].isascii():
             found[-1] += sentence

@@ -10,19 +10,21 @@ from core import models
 from core.database import Database
 from core.errors import RefdeskError, trace_of
 from core.queries import Queries
+from core.settings import ModelSettings
+from core.text import with_context
 from ingest.writes import writing
 
 SQL = Queries("ingest", "embedding")
-_BATCH = 24
+_BATCH = 32
 _CLAIM = timedelta(seconds=60)
 log = logging.getLogger(__name__)
 
 
-def embed_some(database: Database, name: str) -> None:
+def embed_some(database: Database, chosen: ModelSettings, name: str) -> None:
     """One batch. If the model fails, so does the run, and its passages wait for the next one."""
     try:
         for (model,) in database.run(SQL["model"], source=name):
-            _embed_batch(database, name, model)
+            _embed_batch(database, chosen.model_copy(update={"embedder": model}), name)
     except psycopg.OperationalError:
         raise
     except Exception as error:
@@ -32,12 +34,12 @@ def embed_some(database: Database, name: str) -> None:
         database.run(SQL["fail"], source=name, error=f"{cause} The text is stored; sync again to embed it.")
 
 
-def _embed_batch(database: Database, name: str, model: str) -> None:
+def _embed_batch(database: Database, chosen: ModelSettings, name: str) -> None:
     # A download can outlast a claim.
-    models.preload(model)
+    models.preload(chosen, "embedder")
     if not (rows := database.run(SQL["claim"], source=name, limit=_BATCH, claim=_CLAIM)):
         return
-    vectors = models.embed_passages(model, [models.with_context(r.title, r.section, r.text) for r in rows])
+    vectors = models.embed_passages(chosen, [with_context(r.title, r.section, r.text, r.context) for r in rows])
     made = {"ids": [row.id for row in rows], "vectors": [HalfVector(vector).to_text() for vector in vectors]}
     with writing(database, name) as connection:
-        connection.execute(SQL["store"], made | {"source": name, "model": model})
+        connection.execute(SQL["store"], made | {"source": name, "model": chosen.embedder})

@@ -12,10 +12,12 @@ from core.access import Access
 from core.database import Connection, Database, copy_rows
 from core.errors import trace_of
 from core.heartbeat import heartbeat
-from core.models import with_context
 from core.queries import Queries
+from core.settings import Settings
 from core.terms import terms
-from core.text import one_line
+from core.text import one_line, with_context
+from ingest import context_lines
+from ingest.abbreviations import abbreviations
 from ingest.blocks import Unreadable
 from ingest.chunk import Chunk, chunk
 from ingest.extract.sandbox import extract_safely
@@ -42,20 +44,29 @@ class Claim:
 
 
 @dataclass(frozen=True)
+class Indexed:
+    chunk: Chunk
+    context: str
+    terms: Counter[int]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Prepared:
     title: str
+    language: str
     notes: tuple[str, ...]
-    passages: dict[bytes, tuple[Chunk, Counter[int]]]
-    """By the digest of the text that is embedded, each with its terms."""
+    passages: dict[bytes, Indexed]
+    """By the digest of the text that is embedded."""
+    abbreviations: dict[str, str]
 
 
-def index_some(database: Database, name: str, source: Source) -> None:
+def index_some(database: Database, settings: Settings, name: str, source: Source) -> None:
     """Work for about a second, so that other sources get their turn."""
     deadline = time.monotonic() + _TASK_SECONDS
     while time.monotonic() < deadline and (claim := claim_item(database, name)):
         renew = partial(database.run, SQL["renew"], claim=_CLAIM, id=claim.id, attempts=claim.attempts)
         with heartbeat(renew, _CLAIM.seconds / 6):
-            store(database, claim, prepare(source, claim))
+            store(database, claim, prepare(database, settings, source, claim))
 
 
 def claim_item(database: Database, name: str) -> Claim | None:
@@ -63,7 +74,7 @@ def claim_item(database: Database, name: str) -> Claim | None:
     return Claim(**rows[0]._asdict()) if rows else None
 
 
-def prepare(source: Source, claim: Claim) -> Prepared | Unreadable:
+def prepare(database: Database, settings: Settings, source: Source, claim: Claim) -> Prepared | Unreadable:
     if claim.attempts > _MAX_ATTEMPTS:
         return Unreadable(f"A worker stopped {_MAX_ATTEMPTS} times while reading this item.")
     try:
@@ -76,16 +87,24 @@ def prepare(source: Source, claim: Claim) -> Prepared | Unreadable:
         if isinstance(extraction, Unreadable):
             return extraction
         title = (content.self_titled and one_line(extraction.title or "")[:MAX_TITLE]) or claim.title
-        texts = {with_context(title, piece.section, piece.text): piece for piece in chunk(title, extraction.blocks)}
+        chunks = chunk(title, extraction.blocks, settings.search.language)
     except RecursionError:
         return Unreadable("The markup is nested too deeply to read.")
     except Exception as error:
         log.error("Reading item %s of %s failed: %s", claim.id, claim.source, trace_of(error))
         return Unreadable(f"Refdesk could not extract the text ({type(error).__name__}).")
+    lines = context_lines.for_passages(database, settings.llm, claim.id, title, chunks)
+    passages = {}
+    for piece, line in zip(chunks, lines, strict=True):
+        text = with_context(title, piece.section, piece.text, line or "")
+        counts = Counter(terms(text, settings.search.language))
+        passages[hashlib.sha256(text.encode()).digest()[:16]] = Indexed(piece, line or "", counts)
     return Prepared(
-        title,
-        extraction.notes,
-        {hashlib.sha256(t.encode()).digest()[:16]: (piece, Counter(terms(t))) for t, piece in texts.items()},
+        title=title,
+        language=settings.search.language,
+        notes=extraction.notes + ((context_lines.MISSING,) if None in lines else ()),
+        passages=passages,
+        abbreviations=abbreviations("\n".join([title, *(f"{piece.section}\n{piece.text}" for piece in chunks)])),
     )
 
 
@@ -104,26 +123,36 @@ def store(database: Database, claim: Claim, outcome: Prepared | Unreadable) -> N
 
 
 def _swap(connection: Connection, claim: Claim, prepared: Prepared) -> None:
-    counted = {digest: counts for digest, (_, counts) in prepared.passages.items()}
-    lengths = {digest: counts.total() for digest, counts in counted.items()}
+    passages = prepared.passages.values()
+    lengths = {digest: passage.terms.total() for digest, passage in prepared.passages.items()}
     document = {
         "id": claim.id,
         "source": claim.source,
         "title": prepared.title,
+        "language": prepared.language,
         "notes": list(prepared.notes),
-        "passages": len(counted),
+        "passages": len(lengths),
         "terms": sum(lengths.values()),
-        "digests": list(counted),
-        "sections": [piece.section for piece, _ in prepared.passages.values()],
-        "locations": [one_line(piece.location) for piece, _ in prepared.passages.values()],
-        "texts": [piece.text for piece, _ in prepared.passages.values()],
+        "digests": list(lengths),
+        "sections": [passage.chunk.section for passage in passages],
+        "locations": [one_line(passage.chunk.location) for passage in passages],
+        "texts": [passage.chunk.text for passage in passages],
+        "contexts": [passage.context for passage in passages],
     }
-    connection.execute(SQL["put_document"], document)
     connection.execute(SQL["drop_passages"], document)
-    added = connection.execute(SQL["put_passages"], document).fetchall()
+    unposted = connection.execute(SQL["drop_other_stems"], document).fetchall()
+    connection.execute(SQL["put_document"], document)
+    unposted += connection.execute(SQL["put_passages"], document).fetchall()
     postings = (
         (term, id, claim.id, frequency, lengths[digest])
-        for id, digest in added
-        for term, frequency in counted[digest].items()
+        for id, digest in unposted
+        for term, frequency in prepared.passages[digest].terms.items()
     )
     copy_rows(connection, SQL["copy_postings"], postings)
+    defined = [
+        (claim.id, short, meaning, *(terms(words, prepared.language)[0] for words in (short, meaning)))
+        for short, meaning in prepared.abbreviations.items()
+        if terms(short, prepared.language) and terms(meaning, prepared.language)
+    ]
+    if defined:
+        copy_rows(connection, SQL["copy_abbreviations"], defined)

@@ -58,7 +58,7 @@ def _list_and_apply(database: Database, settings: Settings, lease: Lease) -> Non
     shared = refresh_organization_directory(database, settings)
     with list_with_directory(lease.source, source, shared) as listing, writing(database, lease.source) as connection:
         if connection.execute(SQL["end_lease"], {"id": lease.id, "attempt": lease.attempt}).fetchall():
-            apply_listing(connection, lease, listing, settings.models.embedder)
+            apply_listing(connection, lease, listing, settings)
 
 
 def retire_sources(database: Database, settings: Settings, *, delete: bool = False) -> None:

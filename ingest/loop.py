@@ -29,6 +29,7 @@ def ready_work(database: Database, settings: Settings) -> list[tuple[str, str]]:
     """Close the runs that are done, and give each source's next step."""
     if finished := database.run(SQL["finish"]):
         database.run(SQL["forget_runs"])
+        database.run(SQL["switch_models"])
         if sum(row.changes for row in finished) >= _ANALYZE_AFTER:
             database.run(SQL["analyze"])
     return [(step, name) for name, step in database.run(SQL["work"]) if name in settings.sources]

@@ -52,9 +52,9 @@ def run_step(database: Database, current_settings: Callable[[], Settings], step:
     if step == "list":
         list_source(database, current_settings, name)
     elif step == "embed":
-        embed_some(database, name)
-    elif source := current_settings().sources.get(name):
-        index_some(database, name, open_source(name, source))
+        embed_some(database, current_settings().models, name)
+    elif source := (settings := current_settings()).sources.get(name):
+        index_some(database, settings, name, open_source(name, source))
     else:
         retire_sources(database, current_settings())
 

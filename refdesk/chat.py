@@ -10,7 +10,7 @@ from bot.slack import listeners, transport
 from bot.slack.workspace import Workspace
 from bot.teams.microsoft import LOOPBACK, Microsoft, Registration
 from bot.teams.tenant import Tenant
-from core import models
+from core import answer
 from core.database import Database
 from core.errors import UsageError
 from refdesk.installation import Installation
@@ -37,7 +37,7 @@ def serving(installation: Installation, database: Database) -> Iterator[None]:
             microsoft = stack.enter_context(closing(Microsoft(registration)))
             if registration.app_id:
                 microsoft.token()
-        models.preload(settings.models.embedder, settings.models.reranker)
+        answer.prepare(settings)
         if secrets:
             inbox = Inbox(database, installation.settings, workspace)
             stack.enter_context(inbox.handling())

@@ -164,6 +164,43 @@ def status(as_json: Json = False, config: Config = None) -> None:
     show_status(_installation(config), as_json=as_json)
 
 
+@app.command("eval")
+def evaluate(
+    path: Annotated[
+        Path, Argument(metavar="DIR", help="A set in BEIR's layout, a CSV file of questions, or labelled answers.")
+    ],
+    without: Annotated[list[str] | None, Option(metavar="STAGE", help="Switch a stage off. Repeatable.")] = None,
+    stages: Annotated[bool, Option("--stages", help="Also score with each stage off in turn.")] = False,
+    thresholds: Annotated[
+        list[float] | None, Option("--threshold", min=0, max=1, help="Also score at this threshold. Repeatable.")
+    ] = None,
+    search_only: Annotated[bool, Option("--search-only", help="Score no answers.")] = False,
+    hide_half: Annotated[bool, Option("--hide-half", help="Hide half of the corpus, to test refusals.")] = False,
+    sample: Annotated[int | None, Option(metavar="N", min=1, help="At most so many questions.")] = None,
+    where: Annotated[
+        list[str] | None, Option(metavar="KEY=VALUE", help="Skip JSON lines with another value. Repeatable.")
+    ] = None,
+    work: Annotated[Path | None, Option(metavar="DIR", help="Keep the index here for the next run.")] = None,
+    as_json: Json = False,
+    config: Config = None,
+) -> None:
+    """Score a question set through the real pipeline, in a scratch database."""
+    from refdesk.commands.evaluate import Options, evaluate
+
+    options = Options(
+        without=without or [],
+        stages=stages,
+        thresholds=thresholds or [],
+        search_only=search_only,
+        hide_half=hide_half,
+        sample=sample,
+        where=where or [],
+        work=work,
+        as_json=as_json,
+    )
+    evaluate(_installation(config), path, options)
+
+
 @app.command()
 def manifest(
     platform: Literal["slack", "teams"],

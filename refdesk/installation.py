@@ -48,7 +48,7 @@ class Installation:
     def settings(self) -> Settings:
         """The file as it is now, so that running processes follow edits. A bad edit keeps the last good settings."""
         try:
-            self._settings, self._complaint = load_settings(self.config), ""
+            self._settings, self._complaint = load_settings(self.config, self.environment), ""
         except UsageError as error:
             if self._settings is None:
                 raise

@@ -7,7 +7,7 @@ from pydantic_core import to_jsonable_python
 from rich.console import Console
 from rich.text import Text
 
-from core.answer import Answer, Reply
+from core.answer.reply import RELATED, Answer, Reply
 from core.documents import Citation, Document
 from core.status import Unresolved
 from core.wording import count
@@ -79,3 +79,7 @@ def _show_answer(answer: Answer, indent: int) -> None:
     say(answer.text, indent=indent)
     for number, document in enumerate(answer.sources, start=1):
         say(Text.assemble((f"[{number}] ", "cyan"), cite(document)), indent=indent + 2)
+    if answer.related:
+        say(RELATED, indent=indent)
+    for related in answer.related:
+        say(cite(related), indent=indent + 2)

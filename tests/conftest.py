@@ -13,6 +13,7 @@ from core.migrate import migrate
 from refdesk.cli import main
 from refdesk.services import postgres, redis
 from tests.support.company import Company, Outcome
+from tests.support.llm import KEY, FakeLlm
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -90,3 +91,10 @@ def samples():
         # Only the project's own CI is sure to have them, and there a skip would hide their loss.
         (pytest.fail if os.environ.get("REQUIRE_SAMPLES") else pytest.skip)(reason)
     return folder
+
+
+@pytest.fixture
+def llm(company):
+    company.environment["REFDESK_LLM_API_KEY"] = KEY
+    with closing(FakeLlm()) as model:
+        yield model

@@ -44,10 +44,13 @@ def messages_of(post: Post) -> list[dict[str, Any]]:
 def blocks_of(post: Post) -> list[dict[str, Any]]:
     """Rich text elements are literal, so documents cannot add markup or mentions."""
     parts = [_element("section", _text(post.words))] if post.words else []
-    parts += [_element("preformatted" if is_code(quote) else "quote", _text(quote)) for quote in post.quotes]
     parts += [
-        _element("section", _text(f"[{s.number}] "), _link(s.title, s.url), _text(f" · {s.details}"))
-        for s in post.sources
+        _element("section" if post.written else "preformatted" if is_code(quote) else "quote", _text(quote))
+        for quote in post.quotes
+    ]
+    parts += [
+        _element("section", _text(_label(s)), _link(s.title, s.url), _text(f" · {s.details}"))
+        for s in (*post.sources, *post.related)
     ]
     parts += [_element("section", _link("Go to the thread", post.origin))] if post.origin else []
     buttons = [(":+1:", Kind.HELPFUL), (":-1:", Kind.UNHELPFUL)] if post.votes else []
@@ -84,7 +87,7 @@ def _fallback(post: Post) -> str:
     """For notifications and screen readers. The blocks hold everything, so this may be cut, at a whole line."""
     lines = [
         *_escape("\n\n".join(filter(None, (post.words, *post.quotes)))).split("\n"),
-        *map(_source_line, post.sources),
+        *map(_source_line, (*post.sources, *post.related)),
     ]
     while len(lines) > 1 and len("\n".join(lines)) > _MAX_TEXT:
         lines.pop()
@@ -93,7 +96,11 @@ def _fallback(post: Post) -> str:
 
 def _source_line(source: Source) -> str:
     title = f"<{_escape(source.url)}|{_escape(source.title)}>" if source.url else _escape(source.title)
-    return f"[{source.number}] {title} · {_escape(source.details)}"
+    return f"{_label(source)}{title} · {_escape(source.details)}"
+
+
+def _label(source: Source) -> str:
+    return f"[{source.number}] " if source.number else "• "
 
 
 def _escape(text: str) -> str:

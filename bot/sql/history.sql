@@ -1,12 +1,14 @@
 -- name: record
-INSERT INTO question (id, platform, asker, conversation, text, audience, score, sources)
-SELECT id, platform, sender, conversation, %(text)s, %(audience)s, %(score)s, %(sources)s FROM message WHERE id = %(id)s
+INSERT INTO question (id, platform, asker, conversation, text, audience, score, sources, passages)
+SELECT id, platform, sender, conversation, %(text)s, %(audience)s, %(score)s, %(sources)s, %(passages)s::bigint[]
+FROM message WHERE id = %(id)s
 ON CONFLICT (id) DO UPDATE
-SET text = excluded.text, audience = excluded.audience, score = excluded.score, sources = excluded.sources;
+SET text = excluded.text, audience = excluded.audience, score = excluded.score, sources = excluded.sources,
+    passages = excluded.passages;
 
 -- name: earlier
 -- A thread may hang under a question that was not in one. Outside threads, a pause ends the subject.
-SELECT question.text, sources
+SELECT question.text, sources, passages
 FROM message
 LEFT JOIN message AS root ON root.platform = message.platform AND root.key = message.conversation
 JOIN question ON question.id = root.id
@@ -14,7 +16,7 @@ JOIN question ON question.id = root.id
 WHERE message.id = %(id)s AND message.conversation <> '' AND question.id < message.id AND question.text IS NOT NULL
   AND audience = %(audience)s AND (%(threaded)s OR asked > now() - interval '15 minutes')
 ORDER BY question.id DESC
-LIMIT 3;
+LIMIT %(limit)s;
 
 -- name: score
 SELECT score FROM question WHERE id = %(id)s;

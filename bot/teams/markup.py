@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from bot.platform import Kind, Post, Source
 from bot.posts import is_code, split
+from core.answer.links import LINK
 
 # A message may be about 80 kB in UTF-16, and escaping can make one character six.
 _PART = 5000
@@ -15,6 +16,7 @@ _MAX_CITATIONS = 20
 _MARKDOWN = re.compile(r"[\\`*_~|\[\]#!]|^[-+=]")
 _NUMBERED = re.compile(r"^(\d+)([.)])(?= |$)")
 _CITATION = re.compile(r"(?: ?\[\d+\])+$")
+_ESCAPED_CITATION = re.compile(r"\\\[(\d+)\\\]")
 
 
 def activities_of(post: Post) -> list[dict[str, Any]]:
@@ -25,7 +27,7 @@ def _activity(part: Post, whole: Post) -> dict[str, Any]:
     if part.offer:
         return _offer(part)
     paragraphs = [_lines(part.words, "")] if part.words else []
-    paragraphs += map(_quote, part.quotes)
+    paragraphs += (_quote(text, written=part.written) for text in part.quotes)
     paragraphs += ["  \n".join(map(_source, part.sources))] if part.sources else []
     paragraphs += [_link("Go to the thread", part.origin)] if part.origin else []
     activity: dict[str, Any] = {"type": "message", "textFormat": "markdown", "text": "\n\n".join(paragraphs)}
@@ -45,13 +47,22 @@ def _offer(post: Post) -> dict[str, Any]:
         "data": {Kind.SEND_IN: post.reference},
     }
     origin = [{"type": "Action.OpenUrl", "title": "Go to the thread", "url": post.origin}] if post.origin else []
-    card = {"type": "AdaptiveCard", "version": "1.5", "body": [words], "actions": [action, *origin]}
+    body = [words, *map(_related, post.related)]
+    card = {"type": "AdaptiveCard", "version": "1.5", "body": body, "actions": [action, *origin]}
     attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "content": card}
     return {"type": "message", "summary": post.words, "attachments": [attachment]}
 
 
-def _quote(text: str) -> str:
-    """The number at its end stays unescaped, for Teams to turn into a citation."""
+def _related(source: Source) -> dict[str, Any]:
+    link = {"selectAction": {"type": "Action.OpenUrl", "url": source.url}, "color": "accent"} if source.url else {}
+    runs = [{"type": "TextRun", "text": source.title} | link, {"type": "TextRun", "text": f" · {source.details}"}]
+    return {"type": "RichTextBlock", "inlines": runs}
+
+
+def _quote(text: str, *, written: bool) -> str:
+    """The numbers of its sources stay unescaped, for Teams to turn into citations."""
+    if written:
+        return _ESCAPED_CITATION.sub(r"[\1]", _lines(text, ""))
     cited = found[0] if (found := _CITATION.search(text)) else ""
     text = text.removesuffix(cited)
     if is_code(text) and not re.search(r"[`<]", text):
@@ -63,8 +74,18 @@ def _lines(text: str, prefix: str) -> str:
     lines = []
     for line in text.split("\n"):
         indented = line.expandtabs(4)
-        lines.append(prefix + "&nbsp;" * min(len(indented) - len(indented.lstrip(" ")), 16) + _escape(line.strip()))
+        lines.append(prefix + "&nbsp;" * min(len(indented) - len(indented.lstrip(" ")), 16) + _inert(line.strip()))
     return "  \n".join(lines)
+
+
+def _inert(text: str) -> str:
+    """Teams makes a link of any bare address, unless it stands in a code span."""
+    pieces, end = [], 0
+    for link in LINK.finditer(text):
+        # A backtick before the span, even an escaped one, would join its mark.
+        pieces += [_escape(text[end : link.start()].replace("`", "'")), f"`{link[0]}`"]
+        end = link.end()
+    return "".join(pieces) + _escape(text[end:].replace("`", "'") if pieces else text[end:])
 
 
 def _escape(text: str) -> str:

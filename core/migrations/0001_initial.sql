@@ -2,7 +2,11 @@ CREATE TABLE source (
     name text PRIMARY KEY,
     -- False until a listing is applied, and again once the source leaves the settings.
     served boolean NOT NULL DEFAULT false,
+    -- The embedder that passages are to have, and the one that answers until they all have it.
     model text,
+    ready_model text,
+    -- The settings that decide what is stored for a document. When they change, every item is read again.
+    recipe text,
     format text,
     produced timestamptz,
     warnings text[] NOT NULL DEFAULT '{}'
@@ -143,6 +147,8 @@ CREATE TABLE document (
     modified timestamptz,
     passages integer NOT NULL,
     terms integer NOT NULL,
+    -- The language whose stems the postings hold.
+    language text NOT NULL,
     -- What extraction left out, such as hidden text.
     notes text[] NOT NULL DEFAULT '{}'
 );
@@ -157,8 +163,30 @@ CREATE TABLE passage (
     text text NOT NULL,
     -- The page, slide or sheet.
     location text NOT NULL DEFAULT '',
+    -- What the language model says that the passage is about. It is searched, and never shown.
+    context text NOT NULL DEFAULT '',
     UNIQUE (document_id, digest)
 );
+
+-- Kept apart from the passages, so that a worker that stops halfway through a document loses none.
+CREATE TABLE context_line (
+    item_id integer NOT NULL REFERENCES item ON DELETE CASCADE,
+    digest bytea NOT NULL,
+    text text NOT NULL,
+    PRIMARY KEY (item_id, digest)
+);
+
+-- Each is found by two terms: its own, and the first of its meaning.
+CREATE TABLE abbreviation (
+    document_id integer NOT NULL REFERENCES document ON DELETE CASCADE,
+    short text NOT NULL,
+    meaning text NOT NULL,
+    short_term bigint NOT NULL,
+    meaning_term bigint NOT NULL,
+    PRIMARY KEY (document_id, short)
+);
+CREATE INDEX ON abbreviation (short_term);
+CREATE INDEX ON abbreviation (meaning_term);
 
 -- Terms are 64-bit hashes of word stems. `length` is the passage's number of terms.
 CREATE TABLE posting (
@@ -226,6 +254,8 @@ CREATE TABLE question (
     -- Of the open answer: its score, and its documents as [source, id].
     score float8 NOT NULL,
     sources jsonb NOT NULL,
+    -- The passages that it drew on. A follow-up reads them again through the gate, so no answer is stored.
+    passages bigint[] NOT NULL,
     sent_in timestamptz
 );
 CREATE INDEX ON question (platform, conversation, id);
@@ -281,10 +311,14 @@ ALTER TABLE access ENABLE ROW LEVEL SECURITY;
 ALTER TABLE item ENABLE ROW LEVEL SECURITY;
 ALTER TABLE document ENABLE ROW LEVEL SECURITY;
 ALTER TABLE passage ENABLE ROW LEVEL SECURITY;
+ALTER TABLE abbreviation ENABLE ROW LEVEL SECURITY;
 CREATE POLICY scoped ON access FOR SELECT USING (in_scope(id, (SELECT current_scope())));
 CREATE POLICY scoped ON item FOR SELECT USING (in_scope(access_id, (SELECT current_scope())));
 CREATE POLICY scoped ON document FOR SELECT USING (in_scope(access_id, (SELECT current_scope())));
 CREATE POLICY scoped ON passage FOR SELECT
     USING (EXISTS (SELECT FROM document WHERE document.id = passage.document_id));
+CREATE POLICY scoped ON abbreviation FOR SELECT
+    USING (EXISTS (SELECT FROM document WHERE document.id = abbreviation.document_id));
 
-GRANT SELECT ON access, item, document, passage, posting, embedding TO refdesk_reader;
+GRANT SELECT ON access, item, document, passage, abbreviation, posting, embedding TO refdesk_reader;
+GRANT SELECT (name, model, ready_model) ON source TO refdesk_reader;

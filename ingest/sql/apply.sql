@@ -4,6 +4,9 @@ SELECT item.id, item.key, item.fingerprint, item.title, item.url, item.modified,
 FROM item LEFT JOIN document USING (id)
 WHERE item.source = %(source)s;
 
+-- name: recipe
+SELECT recipe FROM source WHERE name = %(source)s;
+
 -- name: definitions
 SELECT id, definition FROM access WHERE id = ANY(%(ids)s::integer[]);
 
@@ -59,7 +62,7 @@ WHERE source = %(source)s
   AND NOT EXISTS (SELECT FROM document WHERE access_id = access.id);
 
 -- name: queue_for_new_model
--- Going back to the earlier model finds the vectors that were not replaced yet.
+-- Going back to the earlier model finds its vectors still there.
 WITH passages AS (
     SELECT passage.id, EXISTS (SELECT FROM embedding WHERE passage_id = passage.id AND model = %(model)s) AS embedded
     FROM passage JOIN document ON document.id = passage.document_id
@@ -79,5 +82,7 @@ WITH counted AS (
     UPDATE run SET added = %(added)s, updated = %(updated)s, removed = %(removed)s, unchanged = %(unchanged)s
     WHERE id = %(run_id)s
 )
-UPDATE source SET served = true, model = %(model)s, format = %(format)s, produced = %(produced)s, warnings = %(warnings)s
+UPDATE source
+SET served = true, model = %(model)s, recipe = %(recipe)s,
+    format = %(format)s, produced = %(produced)s, warnings = %(warnings)s
 WHERE name = %(source)s;

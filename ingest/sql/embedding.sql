@@ -11,7 +11,7 @@ WITH claimed AS (
     ))
     RETURNING passage_id
 )
-SELECT passage.id, title, section, text
+SELECT passage.id, title, section, text, context
 FROM claimed
 JOIN passage ON passage.id = passage_id
 JOIN document ON document.id = passage.document_id;
@@ -23,8 +23,6 @@ WITH taken AS (
     DELETE FROM unembedded
     WHERE passage_id = ANY(%(ids)s::bigint[]) AND (SELECT model FROM source WHERE name = %(source)s) = %(model)s
     RETURNING passage_id
-), replaced AS (
-    DELETE FROM embedding WHERE passage_id IN (SELECT passage_id FROM taken) AND model <> %(model)s
 ), stored AS (
     INSERT INTO embedding (passage_id, document_id, model, vector)
     SELECT passage_id, document_id, %(model)s, vector::halfvec

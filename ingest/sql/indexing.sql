@@ -23,31 +23,45 @@ SELECT id FROM settled;
 
 -- name: put_document
 -- The access comes from the item as it is now, not as it was when the task began.
-INSERT INTO document (id, access_id, source, key, fingerprint, title, url, modified, passages, terms, notes)
-SELECT id, access_id, source, key, fingerprint, %(title)s, url, modified, %(passages)s, %(terms)s, %(notes)s
+INSERT INTO document (id, access_id, source, key, fingerprint, title, url, modified, passages, terms, language, notes)
+SELECT id, access_id, source, key, fingerprint, %(title)s, url, modified, %(passages)s, %(terms)s,
+       %(language)s, %(notes)s
 FROM item WHERE id = %(id)s
 ON CONFLICT (id) DO UPDATE
 SET access_id = excluded.access_id, fingerprint = excluded.fingerprint, title = excluded.title, url = excluded.url,
-    modified = excluded.modified, passages = excluded.passages, terms = excluded.terms, notes = excluded.notes;
+    modified = excluded.modified, passages = excluded.passages, terms = excluded.terms,
+    language = excluded.language, notes = excluded.notes;
 
 -- name: drop_passages
 WITH dropped AS (
     DELETE FROM passage WHERE document_id = %(id)s AND digest <> ALL(%(digests)s::bytea[]) RETURNING id
+), undefined AS (
+    DELETE FROM abbreviation WHERE document_id = %(id)s
 )
 DELETE FROM posting WHERE document_id = %(id)s AND passage_id IN (SELECT id FROM dropped);
+
+-- name: drop_other_stems
+-- After a change of language, the passages that stay need new postings. Returns them.
+WITH changed AS (
+    SELECT id FROM document WHERE id = %(id)s AND language <> %(language)s
+), dropped AS (
+    DELETE FROM posting WHERE document_id = (SELECT id FROM changed)
+)
+SELECT id, digest FROM passage WHERE document_id = (SELECT id FROM changed);
 
 -- name: put_passages
 -- Passages that were there keep their row, and with it their vector and postings. Returns the new ones.
 WITH given AS (
-    SELECT * FROM unnest(%(digests)s::bytea[], %(sections)s::text[], %(texts)s::text[], %(locations)s::text[])
-        WITH ORDINALITY AS given (digest, section, text, location, position)
+    SELECT * FROM unnest(
+        %(digests)s::bytea[], %(sections)s::text[], %(texts)s::text[], %(locations)s::text[], %(contexts)s::text[]
+    ) WITH ORDINALITY AS given (digest, section, text, location, context, position)
 ), moved AS (
     UPDATE passage SET position = given.position, location = given.location FROM given
     WHERE document_id = %(id)s AND passage.digest = given.digest
       AND (passage.position, passage.location) <> (given.position, given.location)
 ), added AS (
-    INSERT INTO passage (document_id, position, digest, section, text, location)
-    SELECT %(id)s, position, digest, section, text, location FROM given ORDER BY position
+    INSERT INTO passage (document_id, position, digest, section, text, location, context)
+    SELECT %(id)s, position, digest, section, text, location, context FROM given ORDER BY position
     ON CONFLICT (document_id, digest) DO NOTHING
     RETURNING id, digest
 ), queued AS (
@@ -57,6 +71,9 @@ SELECT id, digest FROM added;
 
 -- name: copy_postings
 COPY posting (term, passage_id, document_id, frequency, length) FROM STDIN;
+
+-- name: copy_abbreviations
+COPY abbreviation (document_id, short, meaning, short_term, meaning_term) FROM STDIN;
 
 -- name: hide
 -- Also takes the item off its run's counts: it is reported as failed instead.

@@ -6,9 +6,19 @@ WHERE finished IS NULL AND state = 'indexing'
   AND NOT EXISTS (SELECT FROM unembedded WHERE unembedded.source = run.source)
 RETURNING added + updated + removed AS changes;
 
+-- name: switch_models
+-- Once every passage has the new model's vector, that model answers, and the other vectors go.
+WITH switched AS (
+    UPDATE source SET ready_model = model
+    WHERE ready_model IS DISTINCT FROM model AND NOT EXISTS (SELECT FROM unembedded WHERE unembedded.source = name)
+    RETURNING name, model
+)
+DELETE FROM embedding USING document, switched
+WHERE document.id = document_id AND document.source = switched.name AND embedding.model <> switched.model;
+
 -- name: analyze
 -- Search plans need statistics at once, and autovacuum may be a minute away.
-ANALYZE (SKIP_LOCKED) access, access_grant, holding, document, passage, posting, embedding;
+ANALYZE (SKIP_LOCKED) access, access_grant, holding, document, passage, abbreviation, posting, embedding;
 
 -- name: forget_runs
 DELETE FROM run

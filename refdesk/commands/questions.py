@@ -6,29 +6,24 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, ValidationError
 from rich.text import Text
 
-from core import models
 from core.access import fold, is_address
-from core.answer import Answer, Reply, reply_to
+from core.answer import passages_for, prepare, reply_to
+from core.answer.reply import Answer, Reply
 from core.audience import Account, Audience, Place
 from core.database import Database
 from core.errors import UsageError
-from core.gate import open_scope
+from core.passage import Passage
 from core.pleasantries import reply_to_pleasantry
-from core.search import Passage, Question, search
+from core.question import Question, Turn, question_after
 from core.settings import Address, Settings, describe
 from core.text import decode
 from refdesk.installation import Installation
 from refdesk.terminal import cite, err, out, print_json, say, show_reply
-
-
-class Turn(BaseModel):
-    role: Literal["user", "assistant"]
-    text: str
 
 
 class Request(BaseModel):
@@ -46,7 +41,7 @@ class Request(BaseModel):
         return Audience(Account(self.asker), place, tuple(map(Account, self.others)))
 
     def question(self) -> Question:
-        return Question(self.text, tuple(turn.text for turn in self.history if turn.role == "user"))
+        return question_after(self.history, self.text)
 
 
 def ask(installation: Installation, flags: dict[str, Any], batch: str | None, *, as_json: bool) -> int:
@@ -69,20 +64,22 @@ def find(installation: Installation, flags: dict[str, Any], batch: str | None, *
 
 def chat(installation: Installation, asker: str) -> None:
     audience = Audience(account_of(asker))
-    earlier: tuple[str, ...] = ()
+    history: list[Turn] = []
     with installation.database() as database:
         load_models(installation.settings())
         say("Ask a question. /as EMAIL asks as someone else, /new changes the subject, /quit leaves.", "dim")
         while (line := _prompt(asker)) not in ("/quit", "/exit"):
             if line.startswith("/as ") and is_address(address := line[4:].strip()):
-                asker, audience, earlier = address, Audience(Account(address)), ()
+                asker, audience, history = address, Audience(Account(address)), []
             elif line == "/new":
-                earlier = ()
+                history = []
             elif line.startswith("/"):
                 say("The commands are /as EMAIL, /new and /quit.", "dim")
             elif line:
-                show_reply(reply_to(database, installation.settings(), audience, Question(line, earlier)))
-                earlier += () if reply_to_pleasantry(line) else (line,)
+                reply = reply_to(database, installation.settings(), audience, question_after(history, line))
+                show_reply(reply)
+                history += [] if reply_to_pleasantry(line) else [Turn(role="user", text=line)]
+                history += [Turn(role="assistant", text=reply.open.text)] if reply.open.answered else []
 
 
 def account_of(address: str) -> Account:
@@ -162,7 +159,7 @@ def _validate(fields: dict[str, Any]) -> Request:
 
 def load_models(settings: Settings) -> None:
     with err.status("Loading the models"):
-        models.preload(settings.models.embedder, settings.models.reranker)
+        prepare(settings)
 
 
 def _reply(database: Database, settings: Settings, request: Request) -> Reply:
@@ -170,16 +167,17 @@ def _reply(database: Database, settings: Settings, request: Request) -> Reply:
 
 
 def _search(database: Database, settings: Settings, request: Request) -> list[Passage]:
-    with open_scope(database, settings, request.audience()) as scope:
-        return search(scope, settings.models, request.question(), request.limit)
+    return passages_for(database, settings, request.audience(), request.question(), request.limit)
 
 
 def _reply_to_json(reply: Reply) -> dict[str, Any]:
     def fields(answer: Answer) -> dict[str, Any]:
-        return {"answer": answer.text, "sources": answer.sources}
+        return {"answer": answer.text, "sources": answer.sources} | {
+            name: getattr(answer, name) for name in ("related", "written", "conflict")
+        }
 
     return fields(reply.open) | {
-        "answered": bool(reply.open.quotes),
+        "answered": reply.open.answered,
         "private": reply.private and fields(reply.private),
     }
 

@@ -34,7 +34,7 @@ def sync(installation: Installation, names: list[str], *, full: bool, allow_shri
     sources = settings.select(names)
     with installation.database() as database:
         retire_sources(database, settings, delete=allow_shrink and not names)
-        runs = _wait(
+        runs = wait_for_runs(
             installation,
             database,
             request_runs(database, sources, by="sync", reread=full, allow_shrink=allow_shrink),
@@ -60,7 +60,7 @@ def sync(installation: Installation, names: list[str], *, full: bool, allow_shri
     return 3 if any(found[run.source].failed for run in runs) else 0
 
 
-def _wait(installation: Installation, database: Database, ids: list[int]) -> list[Run]:
+def wait_for_runs(installation: Installation, database: Database, ids: list[int]) -> list[Run]:
     """Drive the runs to their end, with workers of our own where none is running."""
     settings = installation.settings()
     columns = (

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from core.answer import reply_to
 from core.audience import Account, Audience, Place
-from core.search import Question
+from core.question import Question
 from refdesk.commands.questions import chat, load_models
 from refdesk.commands.sync import sync
 from refdesk.installation import Installation

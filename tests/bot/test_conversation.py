@@ -9,7 +9,7 @@ import pytest
 from bot import conversation, history
 from bot.platform import Post, Source
 from core import models
-from core.answer import ANSWERED_IN_PRIVATE, NOT_FOUND, NOT_FOUND_HERE
+from core.answer.reply import ANSWERED_IN_PRIVATE, NOT_FOUND, NOT_FOUND_HERE
 from tests.support.company import ANN, BOB, CY, WIKI, wait_for
 
 LUNCH, BONUS, OWL = "When is lunch served?", "What is the sales bonus?", "When does Project Owl launch?"
@@ -325,7 +325,7 @@ def test_throttled_calls_are_made_again(chat, fake):
     [
         "profile",
         "post",
-        "bot.history.earlier_questions",
+        "bot.history.in_its_thread",
         "core.answer.open_scope",
         "core.answer.search",
         "core.answer.quote",

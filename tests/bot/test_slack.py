@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from bot.slack.workspace import Workspace
-from core.answer import NOT_FOUND_HERE
+from core.answer.reply import NOT_FOUND_HERE
 from core.errors import RefdeskError
 from tests.support.company import GUEST
 from tests.support.slack import FakeSlack

@@ -10,7 +10,7 @@ import pytest
 from bot.teams import gateway
 from bot.teams.activities import message_in
 from bot.teams.microsoft import Microsoft, Registration
-from core.answer import NOT_FOUND_HERE
+from core.answer.reply import NOT_FOUND_HERE
 from core.errors import RefdeskError
 from tests.support.company import ANN, WIKI
 from tests.support.teams import APP_ID, TENANT, FakeTeams

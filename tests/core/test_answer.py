@@ -1,6 +1,6 @@
 import pytest
 
-from core.answer import ANSWERED_IN_PRIVATE, NOT_FOUND, NOT_FOUND_HERE
+from core.answer.reply import ANSWERED_IN_PRIVATE, NOT_FOUND, NOT_FOUND_HERE
 from core.audience import Account, Audience, Place
 from core.pleasantries import reply_to_pleasantry
 from tests.support.company import ANN, BOB, FILES

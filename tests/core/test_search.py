@@ -7,9 +7,11 @@ import pytest
 from core import models
 from core.audience import Account, Audience
 from core.gate import open_scope
-from core.search import Question, by_keyword, by_meaning
+from core.question import Question
+from core.search import by_keyword, by_meaning
 from core.terms import terms
-from tests.support.company import ANN, BOB, EMBEDDER, FILES
+from core.text import with_context
+from tests.support.company import ANN, BOB, FILES
 
 OPEN = {
     "leave": "Staff get 28 days of annual leave. Leave is booked in the portal. Unused leave lapses in March.",
@@ -20,16 +22,17 @@ OPEN = {
 }
 
 
-def rank(company, who, search, *arguments):
-    with open_scope(company.database, company.settings(), Audience(Account(who))) as scope:
-        return search(scope, *arguments)
+def rank(company, who, search, question, limit):
+    settings = company.settings()
+    with open_scope(company.database, settings, Audience(Account(who))) as scope:
+        return list(search(scope, "en" if search is by_keyword else settings, question, limit)[0])
 
 
 def passages(company, source):
     query = (
         "SELECT p.id, title, section, text FROM passage p JOIN document d ON d.id = document_id WHERE source = %(s)s"
     )
-    return {row.id: models.with_context(*row[1:]) for row in company.database.run(query, s=source)}
+    return {row.id: with_context(*row[1:]) for row in company.database.run(query, s=source)}
 
 
 @pytest.fixture
@@ -57,12 +60,12 @@ def test_meaning_finds_what_shares_no_word_and_keywords_find_an_identifier(offic
 
 def test_keyword_ranking_is_okapi_bm25(office):
     add_hidden(office, 12)
-    corpus = {id: Counter(terms(text)) for s in ("files", "secret") for id, text in passages(office, s).items()}
+    corpus = {id: Counter(terms(text, "en")) for s in ("files", "secret") for id, text in passages(office, s).items()}
     mean_length = sum(counts.total() for counts in corpus.values()) / len(corpus)
 
     def score(counts, question):
         total = 0
-        for term in set(terms(question)) & counts.keys():
+        for term in set(terms(question, "en")) & counts.keys():
             found = sum(term in other for other in corpus.values())
             rarity = math.log(1 + (len(corpus) - found + 0.5) / (found + 0.5))
             total += rarity * counts[term] * 2.2 / (counts[term] + 1.2 * (0.25 + 0.75 * counts.total() / mean_length))
@@ -80,11 +83,11 @@ def test_someone_who_sees_one_percent_far_from_the_question_gets_the_exact_resul
     add_hidden(office, 495)
 
     visible = passages(office, "files")
-    closeness = numpy.array(models.embed_passages(EMBEDDER, list(visible.values())))
-    closeness = closeness @ models.embed_questions(EMBEDDER, [question])[0]
+    closeness = numpy.array(models.embed_passages(office.settings().models, list(visible.values())))
+    closeness = closeness @ models.embed_questions(office.settings().models, [question])[0]
     exact = [id for _, id in sorted(zip(-closeness, visible, strict=True))]
-    assert rank(office, ANN, by_meaning, EMBEDDER, Question(question), 5) == exact
-    assert set(rank(office, BOB, by_meaning, EMBEDDER, Question(question), 50)).isdisjoint(exact)
+    assert rank(office, ANN, by_meaning, Question(question), 5) == exact
+    assert set(rank(office, BOB, by_meaning, Question(question), 50)).isdisjoint(exact)
     # Not even a score gives away that the hidden passages exist.
     assert office.search(ANN, question) == alone
 

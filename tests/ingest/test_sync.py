@@ -101,6 +101,9 @@ def test_changing_the_model_embeds_everything_again(company):
     company.sync()
     other = "ibm-granite/granite-embedding-small-english-r2"
     company.configure(models={"embedder": other}, wiki=WIKI)
+    company.index()
+    # No word is shared, so only the old vectors can find these.
+    assert len(company.search(ANN, "unrelated")) == 2
     assert counts(company.sync()) == (0, 0, 0, 2, 2)
     assert company.database.run("SELECT model FROM embedding") == [(other,), (other,)]
     assert len(company.search(ANN, "unrelated")) == 2
@@ -118,10 +121,15 @@ def test_old_text_needs_both_accesses_until_the_new_text_replaces_it(company):
     assert [seen_by(company, who) for who in (ANN, BOB, CY)] == [[], ["New plan."], ["New plan."]]
 
 
+def read(company, name, claim):
+    settings = company.settings()
+    return prepare(company.database, settings, open_source(name, settings.sources[name]), claim)
+
+
 def start_reading(company, name):
     company.sync(steps=["list"])
     claim = claim_item(company.database, name)
-    return claim, prepare(open_source(name, company.settings().sources[name]), claim)
+    return claim, read(company, name, claim)
 
 
 def test_late_task_does_not_overwrite_newer_text(company):
@@ -151,11 +159,7 @@ def test_file_that_changes_after_it_was_listed_waits_for_the_next_listing(compan
     company.configure(files=FILES)
     company.sync(steps=["list"])
     company.write("files/a.md", "Changed since.")
-    store(
-        company.database,
-        claim := claim_item(company.database, "files"),
-        prepare(open_source("files", company.settings().sources["files"]), claim),
-    )
+    store(company.database, claim := claim_item(company.database, "files"), read(company, "files", claim))
     assert company.text() == ""
     assert "changed during the sync" in company.status("files").failed[0].reason
     company.index()

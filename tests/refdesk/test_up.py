@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from core.answer import NOT_FOUND
+from core.answer.reply import NOT_FOUND
 from refdesk.workers import REFDESK
 from tests.support import teams
 from tests.support.company import ANN, FILES, WIKI, free_port, wait_for

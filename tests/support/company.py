@@ -1,19 +1,21 @@
 """A company in a temporary folder, with a database of its own."""
 
 import json
+import os
 import socket
 import time
 import zipfile
 from dataclasses import dataclass
+from datetime import datetime
 
 import tomlkit
 
-from core.answer import reply_to
+from core.answer import passages_for, reply_to
 from core.audience import ANY_EMPLOYEE, Account, Audience
 from core.documents import list_documents
 from core.gate import open_scope, operator_scope
+from core.question import Question
 from core.runs import read_runs, request_runs
-from core.search import Question, search
 from core.settings import load_settings
 from core.status import status
 from ingest.loop import ready_work
@@ -65,24 +67,40 @@ class Company:
         self.environment = servers | {"REFDESK_CONFIG": str(self.config)}
         self.configure()
 
-    def configure(self, organization=None, models=None, slack=None, chat=None, teams=None, **sources):
+    def configure(
+        self, organization=None, models=None, slack=None, chat=None, teams=None, search=None, llm=None, **sources
+    ):
         tables = {
             "organization": {"domains": ["acme.example"]} | (organization or {}),
             "models": {"embedder": EMBEDDER} | (models or {}),
             "slack": slack or {},
             "chat": chat or {},
+            "search": search or {},
             "sources": sources,
-        } | ({"teams": teams} if teams else {})
+        } | {name: table for name, table in (("teams", teams), ("llm", llm)) if table}
         self.config.write_text(tomlkit.dumps(tables))
 
     def settings(self):
-        return load_settings(self.config)
+        return load_settings(self.config, self.environment)
 
     def write(self, name, content):
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return path
+
+    def library(self, files, **tables):
+        """Sync Markdown files that everyone reads. A name that starts with "secret/" is for Ann alone.
+
+        A file is its text, or its text and its date.
+        """
+        for name, content in files.items():
+            text, date = (content, "2025-06-01") if isinstance(content, str) else content
+            path = self.write(f"{name if name.startswith('secret/') else f'files/{name}'}.md", text)
+            os.utime(path, (datetime.fromisoformat(f"{date}T12:00Z").timestamp(),) * 2)
+        folders = {"files": FILES, "secret": {"kind": "folder", "path": "secret", "readers": [ANN]}}
+        self.configure(**tables, **{name: each for name, each in folders.items() if (self.folder / name).exists()})
+        return self.sync()
 
     def pack(self, name, files):
         path = self.write(name, b"")
@@ -134,9 +152,7 @@ class Company:
         return "\n".join(row.text for row in self.database.run("SELECT text FROM passage ORDER BY id"))
 
     def search(self, who, text, limit=10, earlier=()):
-        settings = self.settings()
-        with open_scope(self.database, settings, audience_of(who)) as scope:
-            return search(scope, settings.models, Question(text, earlier), limit)
+        return passages_for(self.database, self.settings(), audience_of(who), Question(text, earlier), limit)
 
     def reply(self, who, text, earlier=()):
         return reply_to(self.database, self.settings(), audience_of(who), Question(text, earlier))

@@ -29,7 +29,7 @@ def blocks_of(pages: Sequence[Page]) -> list[Block]:
         content, asides = document.read(body)
         if blocks and content and (texts := _run_on(blocks[last], content[0])):
             # A sentence that runs over the end of a page is kept whole, on the page where it starts.
-            end = sentences(texts[1].partition("\n")[0])[0]
+            end = sentences(texts[1].partition("\n")[0], "en")[0]
             blocks[last] = Paragraph(document.words.join([texts[0], end]))
             content[:1] = paragraph(texts[1].removeprefix(end))
         if content or asides or running:

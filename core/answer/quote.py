@@ -4,33 +4,52 @@ import re
 from itertools import pairwise
 
 from core import models
-from core.search import Passage
+from core.answer.evidence import Evidence
+from core.answer.links import has_foreign_link
+from core.identifiers import fit
+from core.settings import Settings
 from core.text import sentences
 
 _MAX_WORDS = 120
 _CLOSE = 2.0
+_FOR_THE_SPAN = 3.0
+_FOR_THE_IDENTIFIER = 5.0
 _STEP = re.compile(r"\d+\. ")
 _NOT_CODE = re.compile(r"^\s*(- |\d+\. )|^[A-Z].*(\w[.!?:]$|: .* \| )")
+_ROW = re.compile(r"[^|]{1,80}: .* \| [^|]{1,80}: ")
 _IN_LIST = re.compile(r"- |\d+\. | ")
 
 
-def quote(reranker: str, question: str, passage: Passage) -> str:
+def quote(settings: Settings, evidence: Evidence) -> str:
     """The best sentence or table row, a runner-up that is nearly as good, and the list or code that they need."""
-    lines = passage.text.split("\n")
+    lines = evidence.passage.text.split("\n")
     blocks = _code_blocks(lines)
     pieces = [
         (number, sentence)
         for number, line in enumerate(lines)
-        for sentence in ([line] if number in blocks else sentences(line))
+        for sentence in ([line] if number in blocks or _ROW.match(line) else sentences(line, settings.search.language))
     ]
-    scores = models.rerank(reranker, question, [passage.in_context(sentence) for _, sentence in pieces])
+    scores = _scores(settings, evidence, [sentence for _, sentence in pieces])
     best, *others = sorted(range(len(pieces)), key=lambda place: -scores[place])
-    chosen = {best, *(place for place in others[:1] if scores[place] > scores[best] - _CLOSE)}
+    close = (place for place in others[:1] if scores[place] > scores[best] - _CLOSE)
+    chosen = {best, *(place for place in close if not has_foreign_link(settings, pieces[place][1]))}
     for place in sorted(chosen):
         chosen.update(_introduced_by(place, pieces, lines), _list_around(place, pieces, lines))
     started = {blocks[pieces[place][0]] for place in chosen if pieces[place][0] in blocks}
     chosen.update(place for place, (number, _) in enumerate(pieces) if blocks.get(number) in started)
     return _join(pieces, sorted(chosen))
+
+
+def _scores(settings: Settings, evidence: Evidence, pieces: list[str]) -> list[float]:
+    scores = models.rerank(settings.models, evidence.asked, [evidence.passage.in_context(piece) for piece in pieces])
+    end = 0
+    for place, piece in enumerate(pieces):
+        start = max(evidence.passage.text.find(piece, end), end)
+        end = start + len(piece)
+        scores[place] += _FOR_THE_SPAN * (start <= evidence.offset < end) + _FOR_THE_IDENTIFIER * fit(
+            evidence.asked, piece
+        )
+    return scores
 
 
 def _code_blocks(lines: list[str]) -> dict[int, int]:

@@ -1,0 +1,118 @@
+"""From a question to an answer for its audience: search, weigh the evidence, then quote, or write and check."""
+
+import math
+import threading
+from contextlib import AbstractContextManager
+from dataclasses import replace
+
+from core import llm, models
+from core.answer.conflict import disagree
+from core.answer.evidence import Evidence, weigh
+from core.answer.quote import quote
+from core.answer.reply import ANSWERED_IN_PRIVATE, NOT_FOUND_HERE, Answer, Reply, Statement
+from core.answer.write import rewritten, write
+from core.audience import Audience, Place
+from core.database import Database
+from core.gate import Scope, open_scope, remaining_scope
+from core.passage import Passage
+from core.pleasantries import reply_to_pleasantry
+from core.question import Question
+from core.search import RERANKED, Found, search
+from core.settings import Settings
+
+_AS_LIKELY = 0.03
+_RELATED = 3
+_RELATED_RELEVANCE = -6.0
+_WORTH_READING = 8.0
+# A search holds a database connection while it waits for the models, and others need some too.
+_searching = threading.BoundedSemaphore(3)
+
+
+def prepare(settings: Settings) -> None:
+    """Load what answering needs, so that the first question does not wait and a missing model is reported early."""
+    models.preload(settings.models, "embedder", "reranker", "reader")
+    if settings.llm:
+        models.preload(settings.models, "checker")
+        llm.connect(settings.llm)
+
+
+def reply_to(database: Database, settings: Settings, audience: Audience, question: Question) -> Reply:
+    if pleasantry := reply_to_pleasantry(question.text):
+        return Reply(Answer(refusal=pleasantry))
+    answer = answer_openly(database, settings, audience, question)
+    return Reply(answer, answer_privately(database, settings, audience, question, answer.confidence))
+
+
+def answer_openly(database: Database, settings: Settings, audience: Audience, question: Question) -> Answer:
+    """From what the asker and the whole audience may read. Nothing else has any effect on it."""
+    direct = audience.place is Place.DIRECT
+    if not direct and settings.organization.channel_answers == "private":
+        return Answer(refusal=ANSWERED_IN_PRIVATE)
+    answer = _answer(settings, _find(open_scope(database, settings, audience), settings, question))
+    # Every refusal in a channel is the same.
+    return answer if direct or answer.answered else replace(answer, refusal=NOT_FOUND_HERE, related=())
+
+
+def answer_privately(
+    database: Database, settings: Settings, audience: Audience, question: Question, open_confidence: float
+) -> Answer | None:
+    """What the asker alone gets: a better answer from the documents that the audience may not read."""
+    if audience.place is Place.DIRECT:
+        return None
+    if settings.organization.channel_answers == "private":
+        return answer_openly(database, settings, Audience(audience.asker), question)
+    answer = _answer(
+        settings, _find(remaining_scope(database, settings, audience), settings, question), open_confidence
+    )
+    return answer if answer.answered else None
+
+
+def passages_for(
+    database: Database, settings: Settings, audience: Audience, question: Question, limit: int
+) -> list[Passage]:
+    return _find(open_scope(database, settings, audience), settings, question, limit).passages
+
+
+def _find(gate: AbstractContextManager[Scope], settings: Settings, question: Question, limit: int = RERANKED) -> Found:
+    if "thread" in question.without:
+        question = replace(question, earlier=(), answers=())
+    question = rewritten(settings, question)
+    with _searching, gate as scope:
+        return search(scope, settings, question, limit)
+
+
+def _answer(settings: Settings, found: Found, to_beat: float = -math.inf) -> Answer:
+    weighed = weigh(settings, found)
+    good = [evidence for evidence in weighed if evidence.confidence >= settings.models.threshold]
+    near = dict.fromkeys(p.document for p in found.passages if p.relevance >= _RELATED_RELEVANCE and not p.outdated)
+    refusal = Answer(related=tuple(near)[:_RELATED])
+    if not good or good[0].confidence <= to_beat:
+        return refusal
+    quoted = _quoted(settings, good)
+    if not settings.llm or quoted.conflict:
+        return quoted
+    writing = write(settings, settings.llm, found.question, _worth_reading(found, good))
+    if writing.declined:
+        return refusal
+    answer = replace(quoted, checked=writing.checked, dropped=writing.dropped)
+    return replace(answer, statements=writing.statements, written=True) if writing.statements else answer
+
+
+def _quoted(settings: Settings, good: list[Evidence]) -> Answer:
+    """The likeliest passage, and a second one that disagrees with it or is as likely."""
+    best, *others = quotes = [(evidence, quote(settings, evidence)) for evidence in good]
+    if rival := next((other for other in others if disagree(best, other, settings.search.language)), None):
+        quotes = sorted((best, rival), key=lambda quoted: quoted[0].passage.document.date or "", reverse=True)
+    else:
+        quotes[1:] = [
+            (e, text) for e, text in others if e.confidence >= good[0].confidence - _AS_LIKELY and text not in best[1]
+        ][:1]
+    statements = tuple(Statement(text, (evidence.passage,)) for evidence, text in quotes)
+    return Answer(statements=statements, confidence=good[0].confidence, conflict=bool(rival))
+
+
+def _worth_reading(found: Found, good: list[Evidence]) -> list[Passage]:
+    """The best first. A poor passage only gives the model something to get wrong."""
+    least = max(good[0].passage.relevance - _WORTH_READING, _RELATED_RELEVANCE)
+    others = (p for p in found.passages if p.relevance >= least and not p.outdated)
+    return list(dict.fromkeys([*(evidence.passage for evidence in good), *others]))

@@ -1,0 +1,87 @@
+"""Whether a written sentence is supported by its passages. `docs/quality.md` says how the limits were chosen."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+from core import models
+from core.answer import values
+from core.answer.draft import Sentence
+from core.passage import Passage
+from core.settings import Settings
+from core.terms import terms
+from core.text import sentences, with_context
+
+Test = Literal["values", "wording", "entailment"]
+_EVIDENCE = 3
+_MIN_ENTAILED = -3.0
+_FOR_EACH_NEW_WORD = 0.7
+_MAX_NEEDED = 5.0
+_MAX_CONTRADICTED = 0.5
+
+
+def supporting(
+    settings: Settings,
+    question: str,
+    sentence: Sentence,
+    passages: Sequence[Passage],
+    without: frozenset[Test] = frozenset(),
+) -> tuple[Passage, ...]:
+    """Small models cite the wrong passage or none, so a sentence ends up citing those that do support it."""
+    cited = [passage for number, passage in enumerate(passages, start=1) if number in sentence.cited]
+    for among in dict.fromkeys(map(tuple, filter(None, (cited, passages)))):
+        if found := _support(settings, question, sentence.text, among, without):
+            return found
+    return ()
+
+
+def _support(
+    settings: Settings,
+    question: str,
+    sentence: str,
+    passages: Sequence[Passage],
+    without: frozenset[Test] = frozenset(),
+) -> tuple[Passage, ...]:
+    """The passages that support the sentence, or none.
+
+    Its numbers, dates and identifiers must be in them, and the entailment model must find that it follows from them:
+    the more surely, the more words it has that they do not.
+    """
+    language = settings.search.language
+    own = set(terms(sentence, language))
+    if not (evidence := _closest_sentences(own, passages, language)):
+        return ()
+    whole = " ;\n".join(passage.in_context() for passage in evidence)
+    if "values" not in without and not values.claimed(sentence) <= values.stated(whole):
+        return ()
+    new = 0 if "wording" in without else len(own - set(terms(f"{whole}\n{question}", language)))
+    needed = min(_MIN_ENTAILED + _FOR_EACH_NEW_WORD * new, _MAX_NEEDED)
+    if "entailment" in without:
+        return tuple(evidence) if needed <= 0 else ()
+    # The model judges best from a few sentences. Some claims need what stands around them, though.
+    few = "\n".join(with_context(p.document.title, p.section, " ".join(own)).strip() for p, own in evidence.items())
+    for premise in dict.fromkeys((few, whole)):
+        [verdict] = models.entail(settings.models, [(premise, sentence)])
+        if verdict.contradicted >= _MAX_CONTRADICTED:
+            break
+        if verdict.entailed >= 1 / (1 + math.exp(-needed)):
+            return tuple(evidence)
+    return ()
+
+
+def _closest_sentences(wanted: set[int], passages: Sequence[Passage], language: str) -> dict[Passage, list[str]]:
+    """The few sentences that between them have the most of these terms, by passage and in their order."""
+    pool = [(p, part) for p in passages for line in p.text.split("\n") for part in sentences(line, language)]
+    held = [set(terms(part, language)) for _, part in pool]
+    chosen: list[int] = []
+    left = set(wanted)
+    while pool and len(chosen) < _EVIDENCE:
+        best = max(range(len(pool)), key=lambda place: (len(held[place] & left), len(held[place] & wanted)))
+        if chosen and not held[best] & left:
+            break
+        chosen.append(best)
+        left -= held[best] | set(terms(pool[best][0].in_context(" "), language))
+    evidence: dict[Passage, list[str]] = {}
+    for place in sorted(chosen):
+        evidence.setdefault(pool[place][0], []).append(pool[place][1])
+    return evidence

@@ -1,0 +1,81 @@
+"""Cutting what a language model wrote into plain sentences, each with the passages that it cites."""
+
+import html
+import re
+from dataclasses import dataclass
+
+from core.text import clean, sentences
+
+_NUMBERS = r"\d{1,2}(?:\s*(?:,|,? ?and|,? ?&)\s*(?:passage )?\d{1,2})*"
+_CITATION = re.compile(rf"\s*(?:\[(?:passages? )?({_NUMBERS})\]|\((?:see )?passages? ({_NUMBERS})\))", re.IGNORECASE)
+_AFTER_THE_STOP = re.compile(r"([.!?\u3002])((?:\s*\[[\d, ]+\])+)\.?")
+_PASSAGES = (
+    r"(?:the )?(?:(?:information|context) (?:provided |given )?in (?:the )?)?"
+    rf"(?:given |provided )?passages?(?: {_NUMBERS})?"
+)
+_ATTRIBUTION = re.compile(
+    rf"(?:, )?\b(?:as )?(?:based on|according to|(?:mentioned|stated|described|noted) in) {_PASSAGES}\b,?"
+    rf"|^{_PASSAGES} (?:also )?(?:states?|says?|mentions?|suggests?|explains?|notes?|indicates?) that\b|^answer:",
+    re.IGNORECASE,
+)
+_FRAMING = re.compile(
+    r"^(?:sure|certainly|of course)\b\W*$|\bI hope (?:this|that)|\blet me know\b|\bunable to answer\b"
+    r"|\b(?:the|these|given|provided) passages?\b|\bpassages? \d",
+    re.IGNORECASE,
+)
+_MARKER = re.compile(r"\s*(?:#+\s+|>\s*)?(?:([-*+\u2022])\s+|(?:step )?(\d{1,2})[.):]\s+)?", re.IGNORECASE)
+_EMPHASIS = re.compile(r"\*\*|`+")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sentence:
+    text: str
+    cited: frozenset[int]
+    joint: str
+    marker: str
+    """The bullet or number of the list item that it starts."""
+    in_step: bool
+    start: int
+    end: int
+    """Where it stands in the draft."""
+
+    @property
+    def is_framing(self) -> bool:
+        """Courtesies and talk about the passages, which state nothing about the company."""
+        return _FRAMING.search(self.text) is not None or not any(map(str.isalnum, self.text))
+
+    @property
+    def leads_in(self) -> bool:
+        return self.text.endswith(":")
+
+
+def sentences_of(draft: str, language: str) -> list[Sentence]:
+    found = []
+    for line in re.finditer(r"(\n*)([^\n]+)", draft):
+        start = _MARKER.match(line[2])
+        assert start
+        marker = "- " if start[1] else f"{start[2]}. " if start[2] else ""
+        # Keeping the length keeps the places.
+        body = _AFTER_THE_STOP.sub(lambda end: (end[2] + end[1]).ljust(len(end[0])), line[2][start.end() :])
+        at = 0
+        for number, part in enumerate(sentences(body, language)):
+            at = max(body.find(part, at), at)
+            cited = re.findall(r"\d+", " ".join(a or b for a, b in _CITATION.findall(part)))
+            found.append(
+                Sentence(
+                    text=_plain(part),
+                    cited=frozenset(map(int, cited)),
+                    joint=" " if number else "\n" if marker or len(line[1]) < 2 else "\n\n",
+                    marker="" if number else marker,
+                    in_step=bool(start[2]),
+                    start=line.start(2) + start.end() + at,
+                    end=line.start(2) + start.end() + at + len(part),
+                )
+            )
+    return found
+
+
+def _plain(part: str) -> str:
+    text = " ".join(_EMPHASIS.sub("", _CITATION.sub("", clean(html.unescape(part)))).split())
+    stripped = _ATTRIBUTION.sub("", text).strip(" ,")
+    return text if stripped == text else stripped[:1].upper() + stripped[1:]

@@ -1,0 +1,44 @@
+"""Links and mentions in text, by which a planted instruction would reach people."""
+
+import re
+import unicodedata
+from urllib.parse import urlsplit
+
+from core.settings import Settings
+
+LINK = re.compile(
+    r"(?:\b[a-z][a-z0-9+.-]{0,20}://|\b(?:mailto|tel|data|javascript):(?=\S))[^\s<>`]*[^\s<>`.,;:!?)\]\"']"
+    r"|(?<![\w.@-])(?:[\w.+-]{1,64}@)?(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}\b(?:[/:?#][^\s<>`]*[^\s<>`.,;:!?)\]\"'])?"
+    r"|\b\d{1,3}(?:\.\d{1,3}){3}\b(?:[/:][^\s<>`]*\w)?",
+    re.IGNORECASE,
+)
+_FILE = re.compile(
+    r"[\w.-]+\.(?:docx?|xlsx?|pptx?|pdf|txt|csv|json|ya?ml|toml|xml|html?|ini|conf|log|exe|js|png|jpe?g)", re.I
+)
+_MARKUP = re.compile(r"<[!@#/a-z]|(?<!\w)@\w|\]\(|!\[|\[\.\]|\[dot\]|\(dot\)", re.IGNORECASE)
+
+
+def has_foreign_link(settings: Settings, text: str) -> bool:
+    """Whether the text names a host outside the company's domains."""
+    return any(not _is_own(settings, link) for link in _links(text))
+
+
+def is_harmless(settings: Settings, sentence: str, source: str) -> bool:
+    """No mention and no markup, and only links to the company's own hosts that the source has letter for letter."""
+    if _MARKUP.search(unicodedata.normalize("NFKC", sentence)):
+        return False
+    return all(_is_own(settings, link) and link in _links(source) for link in _links(sentence))
+
+
+def _links(text: str) -> list[str]:
+    return [link for link in LINK.findall(unicodedata.normalize("NFKC", text)) if not _FILE.fullmatch(link)]
+
+
+def _is_own(settings: Settings, link: str) -> bool:
+    try:
+        host = urlsplit(link if "://" in link else f"//{link}").hostname or ""
+    except ValueError:
+        return False
+    own = any(host == domain or host.endswith(f".{domain}") for domain in settings.organization.domains)
+    # A browser reads a backslash as a slash, and so sees another host than the parser does.
+    return own and "\\" not in link

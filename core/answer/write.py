@@ -1,0 +1,92 @@
+"""Having the language model write an answer, and keeping only what its passages support."""
+
+import logging
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from core.answer.check import supporting
+from core.answer.draft import Sentence, sentences_of
+from core.answer.links import is_harmless
+from core.answer.reply import Statement
+from core.llm import LlmError, complete, prompts, tokens_in
+from core.passage import Passage
+from core.question import Question
+from core.settings import LlmSettings, Settings
+from core.terms import terms
+from core.text import one_line
+
+_ANSWER_TOKENS = 300
+_QUESTION_TOKENS = 80
+_MAX_SENTENCES = 20
+_TURN_LENGTH = 400
+_REFERS_BACK = re.compile(r"(?:it|its|this|that|these|those|they|he|she|otherwise|however|instead)\b", re.IGNORECASE)
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Writing:
+    statements: tuple[Statement, ...] = ()
+    """Empty if the model failed, or too little was left."""
+    declined: bool = False
+    """The model read the passages and found no answer in them."""
+    checked: int = 0
+    dropped: int = 0
+
+
+def write(settings: Settings, llm: LlmSettings, question: Question, passages: Sequence[Passage]) -> Writing:
+    asked = "".join(prompts.tagged("earlier_question", text[:_TURN_LENGTH]) for text in question.earlier[-1:])
+    asked += prompts.tagged("question", question.asked)
+    numbered = [prompts.tagged("passage", p.in_context(), f' number="{n}"') for n, p in enumerate(passages, start=1)]
+    given = prompts.fitting(numbered[: llm.passages], llm.window - _ANSWER_TOKENS - tokens_in(prompts.ANSWER + asked))
+    if not given:
+        log.warning("No passage fits into llm.window, so the answer is quoted.")
+        return Writing()
+    try:
+        draft = complete(llm, prompts.ANSWER, "".join(given) + asked, _ANSWER_TOKENS)
+    except LlmError as error:
+        log.warning("%s The answer is quoted instead.", error)
+        return Writing()
+    if draft.upper().strip(" .*\"'") == prompts.NO_ANSWER:
+        return Writing(declined=True)
+    claims = [sentence for sentence in sentences_of(draft, settings.search.language) if not sentence.is_framing]
+    return _keep_supported(settings, question.asked, claims[:_MAX_SENTENCES], passages[: len(given)])
+
+
+def _keep_supported(settings: Settings, question: str, claims: list[Sentence], passages: Sequence[Passage]) -> Writing:
+    kept: list[Statement] = []
+    lost: list[Sentence] = []
+    for before, claim in zip([None, *claims], claims, strict=False):
+        # Without the sentence before it, "It" would come to mean something else.
+        orphaned = bool(lost) and before is lost[-1] and _REFERS_BACK.match(claim.text)
+        found = () if orphaned else supporting(settings, question, claim, passages)
+        if not (found and is_harmless(settings, claim.text, "\n".join(passage.text for passage in found))):
+            lost.append(claim)
+        elif all(claim.marker + claim.text != statement.text for statement in kept):
+            kept.append(Statement(claim.marker + claim.text, found, claim.joint))
+    while kept and kept[-1].text.endswith(":"):
+        kept.pop()
+    # Steps with one missing may do harm.
+    too_little = any(claim.in_step for claim in lost) or sum(len(s.text) for s in kept) < sum(len(c.text) for c in lost)
+    return Writing(statements=() if too_little else tuple(kept), checked=len(claims), dropped=len(lost))
+
+
+def rewritten(settings: Settings, question: Question) -> Question:
+    """A follow-up as a question that stands by itself, if the model is set to make one and does."""
+    if not (settings.llm and settings.llm.rewrite_follow_ups and question.earlier):
+        return question
+    turns = [("earlier_question", text) for text in question.earlier[-2:]]
+    turns += [("earlier_answer", text) for text in question.answers[-1:]]
+    prompt = "".join(prompts.tagged(tag, text[:_TURN_LENGTH]) for tag, text in turns)
+    prompt += prompts.tagged("last_question", question.asked)
+    if tokens_in(prompts.REWRITE + prompt) + _QUESTION_TOKENS > settings.llm.window:
+        return question
+    try:
+        text = one_line(complete(settings.llm, prompts.REWRITE, prompt, _QUESTION_TOKENS))
+    except LlmError as error:
+        log.warning("%s The follow-up is searched as it was asked.", error)
+        return question
+    own, new, known = (set(terms(each, settings.search.language)) for each in (question.asked, text, prompt))
+    # A model that answers, or obeys a document, has not rewritten the question.
+    is_rewrite = new and 2 * len(new & known) > len(new) and 2 * len(own & new) >= len(own)
+    return replace(question, text=text) if is_rewrite else question

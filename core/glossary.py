@@ -1,0 +1,58 @@
+"""Adding other names for what a question mentions: from the settings, and as the documents in scope define them."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+from core import models
+from core.gate import Scope
+from core.queries import Queries
+from core.question import Question
+from core.settings import Settings
+from core.terms import terms
+
+SQL = Queries("core", "search")
+_MAX_ADDED = 4
+_SHORTEST_IN_LOWER_CASE = 3
+
+
+def expand(scope: Scope, settings: Settings, question: Question) -> Question:
+    """The other name goes in brackets after the asker's own, so that every model reads both."""
+    text, taken = question.asked, set[str]()
+    pairs = [(term, other) for term, others in settings.search.glossary.items() for other in others]
+    stated = {term.casefold() for term, _ in pairs}
+    pairs += [pair for pair in _defined(scope, settings, text) if pair[0].casefold() not in stated]
+    added: dict[int, list[str]] = {}
+    for pair in pairs:
+        for own, other in (pair, pair[::-1]):
+            place = _find(settings, text, own)
+            if place and not _find(settings, text, other) and other not in taken and len(taken) < _MAX_ADDED:
+                added.setdefault(place.end(), []).append(other)
+                taken.add(other)
+    for end in sorted(added, reverse=True):
+        text = f"{text[:end]} ({', '.join(added[end])}){text[end:]}"
+    return replace(question, text=text)
+
+
+def _defined(scope: Scope, settings: Settings, text: str) -> list[tuple[str, str]]:
+    """Where documents differ on what an abbreviation means, the most of them win."""
+    rows = scope.read(SQL["abbreviations"], terms=terms(text, settings.search.language))
+    votes = Counter({(row.short, row.meaning): row.documents for row in rows})
+    meanings: dict[str, str] = {}
+    for (short, meaning), _ in votes.most_common():
+        if _find(settings, text, meaning):
+            meanings[short] = meaning
+        meanings.setdefault(short, meaning)
+    return list(meanings.items())
+
+
+def _find(settings: Settings, text: str, name: str) -> re.Match[str] | None:
+    """People type "pto" for PTO, but "it" and "act" are seldom IT and ACT."""
+    pattern = r"[\s-]+".join(map(re.escape, re.split(r"[\s-]+", name)))
+    edge = r"[^\W\u0e00-\ud7af]"
+    for found in re.finditer(rf"(?<!{edge})({pattern})s?(?!{edge})", text, re.IGNORECASE):
+        if not name.isupper() or found[1] == name:
+            return found
+        if len(name) >= _SHORTEST_IN_LOWER_CASE and not models.is_common_word(settings.models, found[0].lower()):
+            return found
+    return None

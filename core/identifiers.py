@@ -1,0 +1,36 @@
+"""Codes such as TS-999, which the models cannot tell from TS-998."""
+
+import re
+
+IDENTIFIER = re.compile(
+    r"(?<![A-Za-z\d])(?=[\w.\-\u2010\u2011\u2013]{0,40}\d)[A-Za-z][A-Za-z\d]{0,40}"
+    r"(?:[_.\-\u2010\u2011\u2013][A-Za-z\d]{1,40}){0,8}(?![A-Za-z\d])",
+    re.ASCII,
+)
+_PART = re.compile(r"[a-z]+|\d+")
+_BETWEEN = r"[_.#\-\u2010\u2011\u2013 ]?"
+_CODE_DIGITS = 3
+
+
+def identifiers(text: str) -> list[tuple[str, ...]]:
+    """Each as its runs of letters and of digits, so that TS-999, ts999 and TS_999 are one."""
+    found = (tuple(_PART.findall(match.lower())) for match in IDENTIFIER.findall(text))
+    return [parts for parts in dict.fromkeys(found) if any(map(str.isdigit, parts))]
+
+
+def fit(question: str, text: str) -> float:
+    """From 1 if the text holds each identifier that is asked for, to -1 if it cannot be about any of them."""
+    asked = identifiers(question)
+    return sum(_occurs(text, each) - _misses(text, each) for each in asked) / len(asked) if asked else 0
+
+
+def _misses(text: str, identifier: tuple[str, ...]) -> bool:
+    """Whether the text cannot be about this identifier. A short one, such as EC2, may be taken for granted."""
+    if _occurs(text, identifier):
+        return False
+    is_code = any(part.isdigit() and len(part) >= _CODE_DIGITS for part in identifier)
+    return is_code or _occurs(text, tuple(r"\d+" if part.isdigit() else part for part in identifier))
+
+
+def _occurs(text: str, parts: tuple[str, ...]) -> bool:
+    return re.search(rf"(?<![a-z\d]){_BETWEEN.join(parts)}(?![a-z\d]|\.\d)", text, re.IGNORECASE) is not None

@@ -1,0 +1,85 @@
+"""Turning a model into an int8 ONNX file. It runs as a process of its own, which takes PyTorch's memory with it."""
+
+import json
+import logging
+import sys
+import warnings
+from pathlib import Path
+from typing import cast
+
+import numpy
+import torch
+from onnxruntime.quantization import QuantType, quantize_dynamic
+
+from core.errors import RefdeskError, first_line
+from core.models import int8, reference
+from core.models.network import Network, Role
+
+_AGREEMENT = 0.95
+_PROBES = [
+    ("When are receipts due?", "Receipts are due within 30 days of the trip."),
+    ("The kitchen is cleaned on Fridays.", "Nobody ever cleans the kitchen."),
+    ("Who approves a new laptop?", "Cyclists park in the basement. " * 40 + "Your manager approves new laptops."),
+    ("Staff get 28 days of leave, and book it in the portal.", "Leave is booked in the portal."),
+]
+
+
+def export(role: Role, name: str, folder: Path) -> None:
+    """A model that cannot be exported faithfully leaves only the reason, and is then run on PyTorch."""
+    network, graph = reference.load(role, name, for_export=True)
+    facts = {"prompts": network.prompts, "labels": network.labels}
+    network.tokenizer.save(str(folder / int8.TOKENIZER))
+    (folder / int8.FACTS).write_text(json.dumps(facts))
+    try:
+        _write(network, graph, folder)
+        _compare(role, network, int8.open_folder(folder))
+    except OSError:
+        raise
+    except Exception as error:
+        (folder / int8.MODEL).unlink(missing_ok=True)
+        (folder / int8.REFUSAL).write_text(first_line(error))
+
+
+def _write(network: Network, graph: reference.Graph, folder: Path) -> None:
+    whole = folder / "float.onnx"
+    names = ["ids", "types", "mask"]
+    try:
+        torch.onnx.export(
+            graph,
+            reference.tensors_of(network.encode(_PROBES[:1]), 0),
+            whole,
+            input_names=names,
+            dynamic_axes={name: {1: "tokens"} for name in names},
+            opset_version=17,
+            dynamo=False,
+        )
+        # Without VNNI, the full range of eight bits overflows.
+        quantize_dynamic(
+            whole,
+            folder / int8.MODEL,
+            op_types_to_quantize=["MatMul"],
+            per_channel=True,
+            reduce_range=True,
+            weight_type=QuantType.QInt8,
+        )
+    finally:
+        whole.unlink(missing_ok=True)
+
+
+def _compare(role: Role, original: Network, exported: Network) -> None:
+    inputs = original.encode([" ".join(pair) for pair in _PROBES] if role == "embedder" else _PROBES)
+    expected, got = (
+        numpy.concatenate([network.run([one])[0].ravel() for one in inputs]) for network in (original, exported)
+    )
+    if not (agreement := numpy.corrcoef(expected, got)[0, 1]) >= _AGREEMENT:
+        raise ValueError(f"its int8 results have a correlation of only {agreement:.2f} with the original's")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+    try:
+        export(cast(Role, sys.argv[1]), sys.argv[2], Path(sys.argv[3]))
+    except (RefdeskError, OSError) as error:
+        Path(sys.argv[3], int8.FAILURE).write_text(str(error))
+        sys.exit(1)

@@ -1,0 +1,91 @@
+"""Models as int8 ONNX files, which are exported once and kept in the user's cache. They need no PyTorch to run."""
+
+import hashlib
+import json
+import logging
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy
+import onnxruntime
+import platformdirs
+from filelock import FileLock
+from tokenizers import Encoding, Tokenizer
+
+from core.errors import RefdeskError
+from core.models.network import Network, Output, Role
+
+MODEL, TOKENIZER, FACTS = "model.onnx", "tokenizer.json", "facts.json"
+REFUSAL, FAILURE = "refusal.txt", "failure.txt"
+_EXPORT_VERSION = 1
+_MAX_THREADS = 8
+log = logging.getLogger(__name__)
+
+
+def load(role: Role, name: str) -> Network | None:
+    """None if this model, or this machine, does not allow an export."""
+    folder = platformdirs.user_cache_path("refdesk") / "models" / _key(role, name)
+    try:
+        if not folder.exists():
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(folder.parent / "lock"):
+                if not folder.exists():
+                    _export(role, name, folder)
+        if not (folder / REFUSAL).exists():
+            return open_folder(folder)
+        reason = (folder / REFUSAL).read_text()
+    except RefdeskError:
+        raise
+    except Exception as error:
+        reason = f"{folder} cannot be used ({type(error).__name__})"
+    log.warning("The model %s runs on PyTorch, which is slower: %s.", name, reason.rstrip("."))
+    return None
+
+
+def open_folder(folder: Path) -> Network:
+    options = onnxruntime.SessionOptions()
+    # An input on each core is faster than every core on one input.
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    session = onnxruntime.InferenceSession(folder / MODEL, options, providers=["CPUExecutionProvider"])
+    wanted = [given.name for given in session.get_inputs()]
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    threads = ThreadPoolExecutor(min(cores, _MAX_THREADS), "model")
+
+    # Inputs are quantized together, so in a batch each result would depend on the others.
+    def run_one(encoding: Encoding) -> Output:
+        fields = {"ids": encoding.ids, "types": encoding.type_ids, "mask": encoding.attention_mask}
+        output: Output = session.run(None, {name: numpy.array([fields[name]], numpy.int64) for name in wanted})[0][0]
+        return output
+
+    def run(inputs: Sequence[Encoding]) -> list[Output]:
+        return list(threads.map(run_one, inputs))
+
+    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+    tokenizer.encode_special_tokens = True
+    return Network(tokenizer=tokenizer, run=run, **json.loads((folder / FACTS).read_text()))
+
+
+def _key(role: Role, name: str) -> str:
+    """A model in a folder is exported again when its files change."""
+    files = sorted(Path(name).rglob("*")) if Path(name).is_absolute() else []
+    state = [_EXPORT_VERSION, role, name, [(str(f), f.stat().st_size, f.stat().st_mtime) for f in files if f.is_file()]]
+    return f"{Path(name).name[:60]}-{hashlib.sha256(json.dumps(state).encode()).hexdigest()[:12]}"
+
+
+def _export(role: Role, name: str, folder: Path) -> None:
+    log.info("Preparing the model %s. This happens once.", name)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        made = Path(scratch, "model")
+        made.mkdir()
+        command = [sys.executable, "-P", "-m", "core.models.export", role, name, str(made)]
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+        if (made / FAILURE).exists():
+            raise RefdeskError((made / FAILURE).read_text())
+        done.check_returncode()
+        made.rename(folder)

@@ -1,0 +1,116 @@
+"""Telling copies and older versions of a passage from the one to answer with."""
+
+import re
+from dataclasses import replace
+from datetime import timedelta
+
+from core.documents import Document
+from core.passage import Passage
+from core.terms import words
+
+_YEAR = re.compile(r"(?<![\d.,$€£#])(?<!\d[ -])(?:19[89]\d|20\d\d)(?![.,]?\d)")
+_NUMBER = re.compile(r"(?<![a-z])(?:v|ver|version|rev|revision)\.? ?(\d{1,3}(?:\.\d{1,3})*)(?![a-z\d])")
+_RETIRED = re.compile(
+    r"[(\[]\s*(?:old|draft)\s*[)\]]|[-_ ](?:old|draft)$|\b(?:archived|deprecated|obsolete|outdated|superseded)\b"
+)
+_CLUTTER = re.compile(r"^copy of |[-_ ]+copy\b|\(\d\)|\b(?:final|latest|updated|current|fy)\b|[(\[]new[)\]]")
+_EXTENSION = re.compile(r"\.(?:docx?|pdf|xlsx?|pptx?|od[tsp]|rtf|txt|md|html?|csv)$")
+_ALIKE = 0.5
+_ALIKE_UNDER_ONE_HEADING = 0.25
+_AS_RELEVANT = 3.0
+_LONG_ENOUGH = 20
+# Files that are copied together get dates a moment apart, which say nothing.
+_LATER = timedelta(days=1)
+
+
+def without_copies(passages: list[Passage], question: str, language: str) -> list[Passage]:
+    """Of passages with the same words, the one from the version to prefer takes the best place among them.
+
+    A short text, such as opening hours, may be true of two things, and is a copy only under the same title.
+    """
+    kept: dict[tuple[str, ...], Passage] = {}
+    for passage in passages:
+        said = words(passage.text, language)
+        key = (*said, *((subject_of(passage.document), passage.section) if len(said) < _LONG_ENOUGH else ()))
+        first = kept.setdefault(key, passage)
+        if _same_subject(first.document, passage.document) and _replaces(passage.document, first.document, question):
+            kept[key] = replace(passage, score=first.score, lead=first.lead)
+    return list(kept.values())
+
+
+def newest_first(passages: list[Passage], question: str, language: str) -> list[Passage]:
+    """An outdated passage gives its place to the version that replaces it, and follows the rest."""
+    places: dict[Passage, None] = {}
+    outdated = []
+    for passage in passages:
+        best = passage
+        for other in passages:
+            if _replaces(other.document, best.document, question) and _are_versions(other, passage, language):
+                best = other
+        places.setdefault(best)
+        if best is not passage:
+            outdated.append(replace(passage, outdated=True))
+    ordered = [*places, *outdated][: len(passages)]
+    return [replace(passage, score=place.score) for passage, place in zip(ordered, passages, strict=False)]
+
+
+def subject_of(document: Document) -> str:
+    """The title without what marks a version or a copy."""
+    title = _title(document)
+    for mark in (_YEAR, _NUMBER, _RETIRED, _CLUTTER):
+        title = mark.sub(" ", title).strip()
+    return " ".join(re.findall(r"[^\W_]+", title))
+
+
+def likeness(one: str, other: str, language: str) -> float:
+    """The share of their words that two texts have in common, numbers aside."""
+    ours, theirs = ({word for word in words(text, language) if not word.isdigit()} for text in (one, other))
+    return len(ours & theirs) / max(len(ours | theirs), 1)
+
+
+def _are_versions(newer: Passage, older: Passage, language: str) -> bool:
+    """Two pages called "Overview" are seldom versions, so equal titles need alike text as well."""
+    if not _same_subject(newer.document, older.document):
+        return False
+    marked = _title(newer.document) != _title(older.document)
+    if marked and newer.section == older.section and newer.relevance >= older.relevance - _AS_RELEVANT:
+        return likeness(newer.text, older.text, language) >= _ALIKE_UNDER_ONE_HEADING / 2
+    needed = _ALIKE_UNDER_ONE_HEADING if newer.section and newer.section == older.section else _ALIKE
+    return likeness(newer.text, older.text, language) >= needed
+
+
+def _same_subject(one: Document, other: Document) -> bool:
+    return one != other and subject_of(one) == subject_of(other) != ""
+
+
+def _replaces(one: Document, other: Document, question: str) -> bool:
+    """What a title says outranks the date, which a mere change of a typo moves."""
+    if asked := [int(year) for year in _YEAR.findall(question)]:
+        years = [_year_of(document) for document in (one, other)]
+        # The version in force in a year is the last one from that year or before.
+        fits = [(year in asked, year <= max(asked), -abs(max(asked) - year)) for year in years if year]
+        if len(fits) == 2 and fits[0] != fits[1]:
+            return fits[0] > fits[1] and not (len(asked) > 1 and fits[1][0])
+    ours, theirs = _marks(one), _marks(other)
+    for own, its in zip(ours, theirs, strict=True):
+        if own and its and own != its:
+            return own > its
+    return bool(one.modified and other.modified and one.modified - other.modified >= _LATER)
+
+
+def _marks(document: Document) -> tuple[tuple[int, ...], ...]:
+    title = _title(document)
+    number = _NUMBER.search(title)
+    return (
+        (not _RETIRED.search(title),),
+        tuple(sorted(map(int, _YEAR.findall(title)))[-1:]),
+        tuple(map(int, number[1].split("."))) if number else (),
+    )
+
+
+def _year_of(document: Document) -> int | None:
+    return max(map(int, _YEAR.findall(document.title)), default=document.modified.year if document.modified else None)
+
+
+def _title(document: Document) -> str:
+    return _EXTENSION.sub("", document.title.casefold()).replace("_", " ")

@@ -1,0 +1,177 @@
+"""`refdesk eval`"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from rich.progress import track
+from rich.table import Table
+from rich.text import Text
+
+from core import models
+from core.answer.check import Test
+from core.errors import RefdeskError, UsageError
+from core.question import Stage
+from core.runs import request_runs
+from core.settings import Settings
+from core.status import status
+from ingest.listing import retire_sources
+from refdesk.commands.questions import load_models
+from refdesk.commands.sync import wait_for_runs
+from refdesk.evaluation.figures import Report
+from refdesk.evaluation.questions import score_questions, trials_of
+from refdesk.evaluation.scratch import file_of, own_settings, scratch_installation
+from refdesk.evaluation.sets import Case, Labelled, QuestionSet, read_set, shuffled
+from refdesk.evaluation.support import score_support
+from refdesk.installation import Installation
+from refdesk.terminal import err, name_item, out, print_json, say, warn
+
+Row = TypeVar("Row", Case, Labelled)
+_OF_ANSWERS = ("reader", "llm")
+_MISSES_SHOWN = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    without: list[str]
+    stages: bool
+    thresholds: list[float]
+    search_only: bool
+    hide_half: bool
+    sample: int | None
+    where: list[str]
+    work: Path | None
+    as_json: bool
+
+
+@dataclass(frozen=True)
+class _Variant:
+    name: str
+    settings: Settings
+    without: frozenset[Any]
+
+
+def evaluate(installation: Installation, path: Path, options: Options) -> None:
+    if wrong := [condition for condition in options.where if "=" not in condition]:
+        raise UsageError(f'--where: "{wrong[0]}" is not KEY=VALUE.')
+    found = read_set(path, dict(condition.split("=", 1) for condition in options.where))
+    if isinstance(found, QuestionSet):
+        results = {path.resolve().stem: _questions(installation, found, options)}
+    else:
+        results = {name: _support(own_settings(installation), rows, options) for name, rows in found.items()}
+    if options.as_json:
+        print_json({"sets": results})
+    else:
+        for name, reports in results.items():
+            _show(name, reports)
+
+
+def _questions(real: Installation, given: QuestionSet, options: Options) -> dict[str, Report]:
+    cases, settings = _sample(given.cases, options), own_settings(real)
+    if isinstance(given.corpus, list):
+        cases = _by_file(cases, {document.id for document in given.corpus})
+    elif options.hide_half:
+        raise UsageError("--hide-half needs a set with a corpus.jsonl.")
+    if given.corpus is None and not settings.sources:
+        raise UsageError(
+            f'There are no documents: no folder "documents" beside the set, and no source in {real.config}.'
+        )
+    in_use = {"reader": settings.models.reader, "llm": settings.llm}
+    stages = [*get_args(Stage), *(stage for stage in _OF_ANSWERS if in_use[stage] and not options.search_only)]
+    if unknown := set(options.without) - {*stages, *_OF_ANSWERS}:
+        raise UsageError(f'--without: "{min(unknown)}" is not one of {", ".join(stages)}.')
+    with scratch_installation(real, given.corpus, options.work, hide_half=options.hide_half) as scratch:
+        settings = scratch.settings()
+        with scratch.database() as database:
+            retire_sources(database, settings, delete=True)
+            ids = request_runs(database, list(settings.sources), by="eval", allow_shrink=True)
+            if errors := [run.error for run in wait_for_runs(scratch, database, ids) if run.error]:
+                raise RefdeskError(errors[0])
+            for failure in (failure for source in status(database, settings).values() for failure in source.failed):
+                warn(f"{name_item(failure.id, failure.title)}: {failure.reason}")
+            trials = trials_of(database, settings, cases)
+            load_models(settings)
+            return _run(
+                _variants(settings, stages, options),
+                trials,
+                lambda v, some: score_questions(database, v.settings, some, v.without, answers=not options.search_only),
+            )
+
+
+def _support(settings: Settings, answers: list[Labelled], options: Options) -> dict[str, Report]:
+    if unknown := set(options.without) - set(get_args(Test)):
+        raise UsageError(f'--without: "{min(unknown)}" is not one of {", ".join(get_args(Test))}.')
+    if options.thresholds or options.search_only or options.hide_half:
+        raise UsageError("--threshold, --search-only and --hide-half are for question sets, not for labelled answers.")
+    answers = _sample(answers, options)
+    with err.status("Loading the models"):
+        models.preload(settings.models, "checker")
+    variants = _variants(settings, get_args(Test), options)
+    return _run(variants, answers, lambda variant, some: score_support(variant.settings, some, variant.without))
+
+
+def _sample(rows: list[Row], options: Options) -> list[Row]:
+    if not rows:
+        raise UsageError(f"The set has no questions{' that fit --where' if options.where else ''}.")
+    chosen = set(sorted((row.id for row in rows), key=shuffled)[: options.sample])
+    return [row for row in rows if row.id in chosen]
+
+
+def _by_file(cases: list[Case], corpus: set[str]) -> list[Case]:
+    for case in cases:
+        if missing := case.documents - corpus:
+            raise UsageError(f'Question "{case.id}" names the document "{min(missing)}", which is not in the corpus.')
+    return [replace(case, documents=frozenset(map(file_of, case.documents))) for case in cases]
+
+
+def _variants(settings: Settings, stages: Sequence[str], options: Options) -> list[_Variant]:
+    """The run that was asked for, then those to compare it with."""
+
+    def variant(name: str, *more: str, **changes: Any) -> _Variant:
+        without = frozenset((*options.without, *more))
+        chosen = settings.models.model_copy(update=changes | ({"reader": ""} if "reader" in without else {}))
+        llm = None if "llm" in without else settings.llm
+        return _Variant(name, settings.model_copy(update={"models": chosen, "llm": llm}), without)
+
+    return [
+        variant(f"without {', '.join(options.without)}" if options.without else "all stages"),
+        *(variant(f"without {stage}", stage) for stage in stages if options.stages and stage not in options.without),
+        *(variant(f"threshold {threshold:g}", threshold=threshold) for threshold in options.thresholds),
+    ]
+
+
+def _run(
+    variants: list[_Variant], rows: Sequence[Any], score: Callable[[_Variant, Iterable[Any]], Report]
+) -> dict[str, Report]:
+    return {
+        variant.name: score(
+            variant, track(rows, variant.name, console=err, transient=True, disable=not err.is_terminal)
+        )
+        for variant in variants
+    }
+
+
+def _show(name: str, reports: dict[str, Report]) -> None:
+    label, first = next(iter(reports.items()))
+    for miss in first.misses[:_MISSES_SHOWN]:
+        say(Text.assemble((miss.question, "bold"), (f"  {miss.id}: {', '.join(miss.failed)}", "dim")))
+        say(f"expected: {miss.expected}", indent=2)
+        say(f"got: {miss.got}", indent=2)
+    if len(first.misses) > _MISSES_SHOWN:
+        say(f"and {len(first.misses) - _MISSES_SHOWN:,} more misses; --json lists them all", "dim")
+    say(f"\n{name}, {label}" if first.misses else f"{name}, {label}", "bold")
+    say(", ".join(f"{key.replace('_', ' ')}: {number:,}" for key, number in first.counts.items()), "dim")
+    scores = Table("", "score", "95% interval", "of", box=None, pad_edge=False)
+    for key, figure in first.scores.items():
+        scores.add_row(key, f"{figure.value:.3f}", f"{figure.low:.2f} to {figure.high:.2f}", f"{figure.of:,}")
+    out.print(scores)
+    if len(reports) > 1:
+        compared = Table("", *(key.replace("_", "\n") for key in first.scores), box=None, pad_edge=False)
+        compared.columns[0].no_wrap = True
+        for label, report in reports.items():
+            compared.add_row(
+                label, *(f"{f.value:.3f}" if (f := report.scores.get(key)) else "" for key in first.scores)
+            )
+        out.line()
+        out.print(compared)

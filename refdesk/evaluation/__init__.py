@@ -1,0 +1,1 @@
+"""Scoring question sets through the real pipeline. `docs/evaluation.md` describes the sets and the scores."""

@@ -1,0 +1,147 @@
+"""Scoring search, answers and refusals."""
+
+import math
+import re
+import statistics
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from core.access import fold
+from core.answer import passages_for, reply_to
+from core.answer.reply import Answer
+from core.audience import ANY_EMPLOYEE, Account, Audience
+from core.database import Database
+from core.documents import Document, list_documents
+from core.errors import UsageError
+from core.gate import open_scope, operator_scope
+from core.passage import Passage
+from core.question import Question, Stage
+from core.settings import Settings
+from core.text import UNSPACED, one_line
+from refdesk.evaluation.figures import Miss, Report, resampled, share
+from refdesk.evaluation.sets import Case
+
+_SCORES = ("found", "top1", "ndcg10", "answered", "cited", "correct", "refused")
+_PASSAGES = 30
+_WORDS_OF_RESULTS = 750
+_WORDS_OF_ANSWER = 80
+_RANKS = 10
+_SHOWN = 200
+_TOKEN = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    case: Case
+    audience: Audience
+    gold: frozenset[Document]
+    """The documents that hold the answer and that the asker may read."""
+
+    @property
+    def answerable(self) -> bool:
+        return bool(self.gold) if self.case.documents else self.case.answerable
+
+
+def trials_of(database: Database, settings: Settings, cases: Sequence[Case]) -> list[Trial]:
+    """Looks up the documents that the cases name. A question whose asker may read none of them is to be refused."""
+    named = defaultdict(set)
+    with database.snapshot() as connection:
+        for document in list_documents(operator_scope(connection)):
+            for name in filter(None, (document.id, document.url, document.title)):
+                named[fold(name)].add(document)
+    readable: dict[Audience, set[Document]] = {}
+    trials = []
+    for case in cases:
+        if unknown := sorted(name for name in case.documents if fold(name) not in named):
+            raise UsageError(f'No document has the id, link or title "{unknown[0]}" ({case.id}).')
+        audience = Audience(Account(case.asker)) if case.asker else ANY_EMPLOYEE
+        if audience not in readable:
+            with open_scope(database, settings, audience) as scope:
+                readable[audience] = set(list_documents(scope))
+        gold = frozenset(d for name in case.documents for d in named[fold(name)] & readable[audience])
+        trials.append(Trial(case=case, audience=audience, gold=gold))
+    return trials
+
+
+def score_questions(
+    database: Database, settings: Settings, trials: Iterable[Trial], without: frozenset[Stage], *, answers: bool
+) -> Report:
+    outcomes: dict[str, list[float]] = defaultdict(list)
+    counts: Counter[str] = Counter()
+    misses, seconds = [], []
+    for trial in trials:
+        question, started = replace(trial.case.question, without=without), time.perf_counter()
+        passages = passages_for(database, settings, trial.audience, question, _PASSAGES)
+        seconds.append(time.perf_counter() - started)
+        own = _search_scores(trial, passages) if trial.answerable else {}
+        got = "; ".join(list(dict.fromkeys(passage.document.title for passage in passages))[:3])
+        if answers:
+            answer = reply_to(database, settings, trial.audience, question).open
+            own |= _answer_scores(trial, answer)
+            counts.update(conflicts=answer.conflict, written=answer.written)
+            counts.update(sentences_checked=answer.checked, sentences_dropped=answer.dropped)
+            cited = "; ".join(source.title for source in answer.sources)
+            got = f"{one_line(answer.text)[:_SHOWN]} ({cited})" if answer.answered else f"a refusal (found: {got})"
+        for name, outcome in own.items():
+            outcomes[name].append(outcome)
+        if failed := tuple(name for name in _SCORES if name != "ndcg10" and not own.get(name, True)):
+            misses.append(_miss(trial, question, failed, got))
+    return Report(
+        scores={n: (resampled if n == "ndcg10" else share)(outcomes[n]) for n in _SCORES if n in outcomes},
+        counts={"questions": len(seconds), "search_ms": round(1000 * statistics.median(seconds)), **counts},
+        misses=misses,
+    )
+
+
+def _search_scores(trial: Trial, passages: list[Passage]) -> dict[str, float]:
+    opening = [(p.document, word) for p in passages for word in p.text.split()][:_WORDS_OF_RESULTS]
+    seen = " ".join(word for document, word in opening if document in trial.gold or not trial.gold)
+    if not trial.gold:
+        return {"found": any(_states(seen, answer) for answer in trial.case.answers)}
+    evidence = [runs for runs in map(_runs_of_three, trial.case.evidence) if runs]
+    ranking = list(dict.fromkeys(passage.document for passage in passages))[:_RANKS]
+    worth = [1 / math.log2(rank + 1) for rank in range(1, _RANKS + 1)]
+    return {
+        "found": any(2 * len(runs & _runs_of_three(seen)) >= len(runs) for runs in evidence)
+        if evidence
+        else bool(seen),
+        "top1": not trial.gold.isdisjoint(ranking[:1]),
+        "ndcg10": sum(w for w, d in zip(worth, ranking, strict=False) if d in trial.gold)
+        / sum(worth[: len(trial.gold)]),
+    }
+
+
+def _answer_scores(trial: Trial, answer: Answer) -> dict[str, float]:
+    if not trial.answerable:
+        return {"refused": not answer.answered}
+    cited = any(passage.document in trial.gold for passage in answer.passages)
+    opening = " ".join(" ".join(statement.text for statement in answer.statements).split()[:_WORDS_OF_ANSWER])
+    scores: dict[str, float] = {"answered": answer.answered} | ({"cited": cited} if trial.gold else {})
+    if trial.case.answers:
+        scores["correct"] = (cited or not trial.gold) and any(_states(opening, each) for each in trial.case.answers)
+    return scores
+
+
+def _miss(trial: Trial, question: Question, failed: tuple[str, ...], got: str) -> Miss:
+    titles = "; ".join(sorted(document.title for document in trial.gold))
+    expected = f"{one_line(trial.case.answers[0])[:_SHOWN]} ({titles})" if trial.case.answers else titles
+    return Miss(
+        id=trial.case.id,
+        question=question.asked,
+        failed=failed,
+        expected=expected.removesuffix(" ()") if trial.answerable else "a refusal",
+        got=got,
+    )
+
+
+def _states(text: str, answer: str) -> bool:
+    """Word for word, whatever the case and the punctuation."""
+    said, wanted = (" ".join(_TOKEN.findall(each.casefold())) for each in (text, answer))
+    return bool(wanted) and f" {wanted} " in f" {said} "
+
+
+def _runs_of_three(text: str) -> set[tuple[str, ...]]:
+    tokens = _TOKEN.findall(text.casefold())
+    return set(zip(tokens, tokens[1:], tokens[2:], strict=False))

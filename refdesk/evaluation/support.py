@@ -1,0 +1,66 @@
+"""Scoring the check of written answers against answers that people labelled."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from numpy.typing import NDArray
+
+from core.answer.check import Test, supporting
+from core.answer.draft import Sentence, sentences_of
+from core.documents import Document
+from core.passage import Passage
+from core.settings import Settings
+from refdesk.evaluation.figures import Miss, Report, resampled, share
+from refdesk.evaluation.sets import Labelled
+
+_UNTITLED = Document(id="", source="", title="", url=None, modified=None)
+
+
+def score_support(settings: Settings, answers: Iterable[Labelled], without: frozenset[Test]) -> Report:
+    """An answer counts as found to be unsupported if the check drops any of its sentences."""
+    verdicts: list[tuple[bool, bool]] = []
+    dropped: dict[bool, list[bool]] = {True: [], False: []}
+    counts: Counter[str] = Counter()
+    misses = []
+    for answer in answers:
+        passages = [
+            Passage(id=number, document=_UNTITLED, section="", text=text, location="")
+            for number, text in enumerate(answer.passages)
+        ]
+        sentences = sentences_of(answer.response, settings.search.language)
+        claims = [sentence for sentence in sentences if not sentence.is_framing]
+        lost = [claim for claim in claims if not supporting(settings, answer.question, claim, passages, without)]
+        counts.update(answers=1, sentences_checked=len(claims), framing_removed=len(sentences) - len(claims))
+        verdicts.append((not answer.supported, bool(lost)))
+        for claim in claims if answer.supported or answer.spans else ():
+            dropped[not _is_marked(answer, claim)].append(claim in lost)
+        if answer.supported == bool(lost):
+            misses.append(_miss(answer, lost))
+    shares = {
+        "precision": [labelled for labelled, flagged in verdicts if flagged],
+        "recall": [flagged for labelled, flagged in verdicts if labelled],
+        "supported_dropped": dropped[True],
+        "unsupported_dropped": dropped[False],
+    }
+    scores = {"f1": resampled(verdicts, _f1)} | {name: share(each) for name, each in shares.items() if each}
+    return Report(scores=scores, counts=dict(counts), misses=misses)
+
+
+def _is_marked(answer: Labelled, sentence: Sentence) -> bool:
+    return any(span.start < sentence.end and sentence.start < span.end for span in answer.spans or ())
+
+
+def _f1(verdicts: NDArray[Any]) -> Any:
+    return 2 * verdicts.all(axis=1).sum() / max(verdicts.sum(), 1)
+
+
+def _miss(answer: Labelled, lost: list[Sentence]) -> Miss:
+    marked = " … ".join(" ".join(answer.response[span.start : span.end].split()) for span in answer.spans or ())
+    return Miss(
+        id=answer.id,
+        question=answer.question,
+        failed=("precision" if lost else "recall",),
+        expected="nothing dropped" if lost else f"dropped: {marked or 'a sentence'}",
+        got=f"dropped: {' … '.join(sentence.text for sentence in lost)}" if lost else "nothing dropped",
+    )

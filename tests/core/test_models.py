@@ -1,0 +1,36 @@
+import numpy
+import pytest
+from sentence_transformers import CrossEncoder, SentenceTransformer
+
+from core import models
+from core.errors import RefdeskError
+from tests.support.company import EMBEDDER
+
+QUESTION = "How long is parental leave?"
+TEXTS = ["Parents get 16 weeks of leave.", "Leave your bike in the yard.", "The build runs at night. " * 30]
+
+
+@pytest.mark.parametrize(("int8", "cosine", "logits"), [(True, 0.97, 1.0), (False, 0.9999, 0.01)])
+def test_models_agree_with_sentence_transformers(company, int8, cosine, logits):
+    company.configure(models={"int8": int8})
+    chosen = company.settings().models
+    expected = SentenceTransformer(EMBEDDER).encode(TEXTS, normalize_embeddings=True)
+    assert (models.embed_passages(chosen, TEXTS) * expected).sum(axis=1).min() > cosine
+    scores = CrossEncoder(chosen.reranker).predict([(QUESTION, text) for text in TEXTS])
+    assert numpy.allclose(models.rerank(chosen, QUESTION, TEXTS), scores, atol=logits)
+
+
+def test_score_does_not_depend_on_what_else_is_scored(company):
+    chosen = company.settings().models
+    assert models.rerank(chosen, QUESTION, TEXTS)[:1] == models.rerank(chosen, QUESTION, TEXTS[:1])
+
+
+def test_reader_finds_the_answer_only_where_there_is_one(company):
+    there, absent = models.read(company.settings().models, QUESTION, TEXTS[:2])
+    assert (TEXTS[0][there.start : there.end], there.margin > 0 > absent.margin) == ("16 weeks", True)
+
+
+def test_model_of_the_wrong_kind_is_refused(company):
+    company.configure(models={"reader": EMBEDDER, "int8": False})
+    with pytest.raises(RefdeskError, match=r"models\.reader.*not trained as a reader"):
+        models.preload(company.settings().models, "reader")
