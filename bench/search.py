@@ -32,8 +32,8 @@ SETTINGS = '[organization]\ndomains = ["acme.example"]\n[sources.bench]\nkind = 
 FILL = """
 INSERT INTO item (source, key, fingerprint, title, access_id, state)
 SELECT 'bench', n, '', '', 1 + n %% %(accesses)s, 'stored' FROM generate_series(1, %(documents)s) AS n;
-INSERT INTO document (id, access_id, source, key, fingerprint, title, language, passages, terms)
-SELECT id, access_id, source, key, '', '', 'en', %(passages)s, %(passages)s * %(terms)s FROM item;
+INSERT INTO document (id, access_id, source, key, fingerprint, title, digest, language, passages, terms)
+SELECT id, access_id, source, key, '', '', '', 'en', %(passages)s, %(passages)s * %(terms)s FROM item;
 INSERT INTO passage (document_id, position, digest, section, text)
 SELECT id, n, int4send(n), '', '' FROM document, generate_series(1, %(passages)s) AS n ORDER BY id, n
 """

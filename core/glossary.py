@@ -13,6 +13,7 @@ from core.terms import terms
 
 SQL = Queries("core", "search")
 _MAX_ADDED = 4
+_MOSTLY, _FEW = 3, 10
 _SHORTEST_IN_LOWER_CASE = 3
 
 
@@ -21,7 +22,7 @@ def expand(scope: Scope, settings: Settings, question: Question) -> Question:
     text, taken = question.asked, set[str]()
     pairs = [(term, other) for term, others in settings.search.glossary.items() for other in others]
     stated = {term.casefold() for term, _ in pairs}
-    pairs += [pair for pair in _defined(scope, settings, text) if pair[0].casefold() not in stated]
+    pairs += [pair for pair in _defined(scope, settings, text) if stated.isdisjoint(map(str.casefold, pair))]
     added: dict[int, list[str]] = {}
     for pair in pairs:
         for own, other in (pair, pair[::-1]):
@@ -35,15 +36,24 @@ def expand(scope: Scope, settings: Settings, question: Question) -> Question:
 
 
 def _defined(scope: Scope, settings: Settings, text: str) -> list[tuple[str, str]]:
-    """Where documents differ on what an abbreviation means, the most of them win."""
+    """Each as the asker's name and the other one. Where documents differ on what an abbreviation means, most win."""
     rows = scope.read(SQL["abbreviations"], terms=terms(text, settings.search.language))
     votes = Counter({(row.short, row.meaning): row.documents for row in rows})
-    meanings: dict[str, str] = {}
+    pairs: dict[str, tuple[str, str]] = {}
     for (short, meaning), _ in votes.most_common():
         if _find(settings, text, meaning):
-            meanings[short] = meaning
-        meanings.setdefault(short, meaning)
-    return list(meanings.items())
+            pairs[short] = meaning, short
+        elif _find(settings, text, short):
+            pairs.setdefault(short, (short, meaning))
+    return _worth_adding(scope, settings.search.language, list(pairs.values())) if pairs else []
+
+
+def _worth_adding(scope: Scope, language: str, pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Where documents mostly use the asker's name, the other would only find the pages that introduce it."""
+    own_terms = {name: terms(name, language) for pair in pairs for name in pair}
+    counts = dict(scope.read(SQL["term_counts"], terms=[term for each in own_terms.values() for term in each]))
+    uses = {name: min((counts.get(term, 0) for term in each), default=0) for name, each in own_terms.items()}
+    return [(own, other) for own, other in pairs if uses[own] <= _MOSTLY * uses[other] + _FEW]
 
 
 def _find(settings: Settings, text: str, name: str) -> re.Match[str] | None:

@@ -15,6 +15,8 @@ class Passage:
     text: str
     location: str
     context: str = ""
+    document_digest: bytes = b""
+    """The same for all copies of its document."""
     score: float = 0.0
     relevance: float = -math.inf
     """The reranker's score, for the few passages that it has read."""

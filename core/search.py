@@ -30,6 +30,7 @@ _ORDINARY_RANK = 30
 _VECTOR_WEIGHT = 0.55
 _DOCUMENT_WEIGHT = 0.4
 _IDENTIFIER_WEIGHT = 0.25
+_OUT_OF_REACH = 2.0
 _RERANKER_WEIGHT = 0.06
 _IRRELEVANT = -2.0
 _TERMS_IN_A_TURN = 8
@@ -66,7 +67,7 @@ def search(scope: Scope, settings: Settings, question: Question, limit: int) -> 
         replace(found, score=scores[found.id], lead=leads.get(found.id, unseen)) for found in read_passages(scope, best)
     ]
     if "identifiers" not in without:
-        passages = _rescored(passages, [_IDENTIFIER_WEIGHT * fit(question.asked, p.in_context()) for p in passages])
+        passages = _by_identifiers(question, passages)
     if "versions" not in without:
         passages = without_copies(passages, question.asked, language)
     top, rest = _rerank(settings.models, question, passages[:RERANKED]), passages[RERANKED:]
@@ -86,6 +87,7 @@ def read_passages(scope: Scope, ids: Sequence[int]) -> list[Passage]:
             text=row.text,
             location=row.location,
             context=row.context,
+            document_digest=row.digest,
         )
         for id in ids
         if (row := rows.get(id))
@@ -148,6 +150,13 @@ def _leads(hits: dict[int, Hit]) -> dict[int, float]:
         return {}
     ordinary = list(hits.values())[_ORDINARY_RANK - 1].score
     return {id: (hit.score - ordinary) / max(1 - ordinary, 1e-3) for id, hit in hits.items()}
+
+
+def _by_identifiers(question: Question, passages: list[Passage]) -> list[Passage]:
+    """If a passage has the very identifier, no score lifts one about another identifier above it."""
+    fits = [fit(question.asked, passage.in_context()) for passage in passages]
+    wrong = _OUT_OF_REACH if 1 in fits else _IDENTIFIER_WEIGHT
+    return _rescored(passages, [-wrong if each == -1 else _IDENTIFIER_WEIGHT * each for each in fits])
 
 
 def _rerank(chosen: ModelSettings, question: Question, passages: list[Passage]) -> list[Passage]:

@@ -1,6 +1,7 @@
 """Telling copies and older versions of a passage from the one to answer with."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 from datetime import timedelta
 
@@ -19,23 +20,33 @@ _ALIKE = 0.5
 _ALIKE_UNDER_ONE_HEADING = 0.25
 _AS_RELEVANT = 3.0
 _LONG_ENOUGH = 20
+_SHARED_BY = 2
 # Files that are copied together get dates a moment apart, which say nothing.
 _LATER = timedelta(days=1)
 
 
 def without_copies(passages: list[Passage], question: str, language: str) -> list[Passage]:
-    """Of passages with the same words, the one from the version to prefer takes the best place among them.
+    """Of the same passage in copies or versions of a document, the one to prefer takes the best place among them.
 
-    A short text, such as opening hours, may be true of two things, and is a copy only under the same title.
+    Documents that differ may share a passage and yet be meant for different readers, so two of those are kept.
     """
-    kept: dict[tuple[str, ...], Passage] = {}
+    kept: list[Passage] = []
+    places: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for passage in passages:
-        said = words(passage.text, language)
-        key = (*said, *((subject_of(passage.document), passage.section) if len(said) < _LONG_ENOUGH else ()))
-        first = kept.setdefault(key, passage)
-        if _same_subject(first.document, passage.document) and _replaces(passage.document, first.document, question):
-            kept[key] = replace(passage, score=first.score, lead=first.lead)
-    return list(kept.values())
+        alike = places[wording_of(passage, language)]
+        place = next((at for at in alike if _are_one(kept[at], passage, question)), None)
+        if place is None and len(alike) < _SHARED_BY:
+            alike.append(len(kept))
+            kept.append(passage)
+        elif place is not None and _replaces(passage.document, (first := kept[place]).document, question):
+            kept[place] = replace(passage, score=first.score, lead=first.lead)
+    return kept
+
+
+def wording_of(passage: Passage, language: str) -> tuple[str, ...]:
+    """A short text, such as opening hours, may be true of two things, and is the same only under the same title."""
+    said = words(passage.text, language)
+    return (*said, *((subject_of(passage.document), passage.section) if len(said) < _LONG_ENOUGH else ()))
 
 
 def newest_first(passages: list[Passage], question: str, language: str) -> list[Passage]:
@@ -66,6 +77,12 @@ def likeness(one: str, other: str, language: str) -> float:
     """The share of their words that two texts have in common, numbers aside."""
     ours, theirs = ({word for word in words(text, language) if not word.isdigit()} for text in (one, other))
     return len(ours & theirs) / max(len(ours | theirs), 1)
+
+
+def _are_one(first: Passage, second: Passage, question: str) -> bool:
+    one, other = first.document, second.document
+    told_apart = one.title != other.title or _replaces(one, other, question) or _replaces(other, one, question)
+    return first.document_digest == second.document_digest or (_same_subject(one, other) and told_apart)
 
 
 def _are_versions(newer: Passage, older: Passage, language: str) -> bool:

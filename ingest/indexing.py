@@ -14,7 +14,7 @@ from core.errors import trace_of
 from core.heartbeat import heartbeat
 from core.queries import Queries
 from core.settings import Settings
-from core.terms import terms
+from core.terms import terms, words
 from core.text import one_line, with_context
 from ingest import context_lines
 from ingest.abbreviations import abbreviations
@@ -98,7 +98,7 @@ def prepare(database: Database, settings: Settings, source: Source, claim: Claim
     for piece, line in zip(chunks, lines, strict=True):
         text = with_context(title, piece.section, piece.text, line or "")
         counts = Counter(terms(text, settings.search.language))
-        passages[hashlib.sha256(text.encode()).digest()[:16]] = Indexed(piece, line or "", counts)
+        passages[_digest(text)] = Indexed(piece, line or "", counts)
     return Prepared(
         title=title,
         language=settings.search.language,
@@ -106,6 +106,10 @@ def prepare(database: Database, settings: Settings, source: Source, claim: Claim
         passages=passages,
         abbreviations=abbreviations("\n".join([title, *(f"{piece.section}\n{piece.text}" for piece in chunks)])),
     )
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.sha256(text.encode()).digest()[:16]
 
 
 def store(database: Database, claim: Claim, outcome: Prepared | Unreadable) -> None:
@@ -130,6 +134,7 @@ def _swap(connection: Connection, claim: Claim, prepared: Prepared) -> None:
         "source": claim.source,
         "title": prepared.title,
         "language": prepared.language,
+        "digest": _digest(" ".join(word for passage in passages for word in words(passage.chunk.text, ""))),
         "notes": list(prepared.notes),
         "passages": len(lengths),
         "terms": sum(lengths.values()),
@@ -150,7 +155,7 @@ def _swap(connection: Connection, claim: Claim, prepared: Prepared) -> None:
     )
     copy_rows(connection, SQL["copy_postings"], postings)
     defined = [
-        (claim.id, short, meaning, *(terms(words, prepared.language)[0] for words in (short, meaning)))
+        (claim.id, short, meaning, *(terms(name, prepared.language)[0] for name in (short, meaning)))
         for short, meaning in prepared.abbreviations.items()
         if terms(short, prepared.language) and terms(meaning, prepared.language)
     ]

@@ -19,6 +19,7 @@ from core.pleasantries import reply_to_pleasantry
 from core.question import Question
 from core.search import RERANKED, Found, search
 from core.settings import Settings
+from core.versions import wording_of
 
 _AS_LIKELY = 0.03
 _RELATED = 3
@@ -82,6 +83,10 @@ def _find(gate: AbstractContextManager[Scope], settings: Settings, question: Que
 
 
 def _answer(settings: Settings, found: Found, to_beat: float = -math.inf) -> Answer:
+    distinct: dict[tuple[str, ...], Passage] = {}
+    for passage in found.passages:
+        distinct.setdefault(wording_of(passage, settings.search.language), passage)
+    found = replace(found, passages=list(distinct.values()))
     weighed = weigh(settings, found)
     good = [evidence for evidence in weighed if evidence.confidence >= settings.models.threshold]
     near = dict.fromkeys(p.document for p in found.passages if p.relevance >= _RELATED_RELEVANCE and not p.outdated)
@@ -104,11 +109,14 @@ def _quoted(settings: Settings, good: list[Evidence]) -> Answer:
     if rival := next((other for other in others if disagree(best, other, settings.search.language)), None):
         quotes = sorted((best, rival), key=lambda quoted: quoted[0].passage.document.date or "", reverse=True)
     else:
-        quotes[1:] = [
-            (e, text) for e, text in others if e.confidence >= good[0].confidence - _AS_LIKELY and text not in best[1]
-        ][:1]
+        quotes[1:] = [(e, text) for e, text in others if _is_as_likely(e, best[0]) and text not in best[1]][:1]
+        quotes.sort(key=lambda quoted: not quoted[0].span)
     statements = tuple(Statement(text, (evidence.passage,)) for evidence, text in quotes)
     return Answer(statements=statements, confidence=good[0].confidence, conflict=bool(rival))
+
+
+def _is_as_likely(other: Evidence, best: Evidence) -> bool:
+    return other.confidence >= best.confidence - _AS_LIKELY or bool(other.span and not best.span)
 
 
 def _worth_reading(found: Found, good: list[Evidence]) -> list[Passage]:

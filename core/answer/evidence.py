@@ -9,13 +9,14 @@ from core.identifiers import fit
 from core.passage import Passage
 from core.search import Found
 from core.settings import Settings
-from core.terms import terms
+from core.terms import terms, words
 from core.text import sentences
 
 _JUDGED = 3
 _RELEVANCE, _MARGIN, _LEAD, _MISSING_NAME = 0.26, 0.07, 2.9, -2.6
 _MAX_MARGIN = 12.0
 _USUAL_LEAD = 0.3
+_LONG_NAME = 7
 # With a third of a follow-up's words in the passage, the thread counts in full.
 _ENOUGH_WORDS = 1 / 3
 _NAME = re.compile(r"(?<=\w)\W+([A-Z][^\W\d_]+|\d{4})\b")
@@ -52,7 +53,8 @@ def weigh(settings: Settings, found: Found) -> list[Evidence]:
         covered = _rarity(found, own & present) / _rarity(found, own) if own else 1
         # Without the follow-up's words, a passage that fits the thread only answers the earlier question again.
         gain = max(relevance - passage.relevance, 0) * min(covered / _ENOUGH_WORDS, 1)
-        missing = max((_rarity(found, {term}) for term in names - present), default=0)
+        absent = (name for name in names if not _is_written_otherwise(found, name, text, language))
+        missing = max((_rarity(found, {term}) for name in absent for term in set(terms(name, language)) - present), default=0)
         odds = _RELEVANCE * (max(passage.relevance, -20) + gain) + _MISSING_NAME * missing
         odds += _MARGIN * min(max(span.margin, -_MAX_MARGIN), _MAX_MARGIN) if span else 0
         odds += _LEAD * (_USUAL_LEAD if passage.lead is None else passage.lead) if covered else 0
@@ -82,13 +84,27 @@ def _is_about_another(question: str, text: str) -> bool:
     return fit(question, text) == -1
 
 
-def _names(question: str, language: str) -> set[int]:
+def _names(question: str, language: str) -> list[str]:
     """Capitals inside a sentence, and years. A name with another in brackets after it may be missing."""
     question = re.sub(r"(?:[A-Z][\w&-]* )+\([^()]*\)|\([^()]*\)", "", question)
     found = [name for sentence in sentences(question, language) for name in _NAME.findall(sentence)]
     if language in _NAMES_ARE_NOT_MARKED or question.isupper() or question.istitle():
         found = [name for name in found if name.isdigit()]
-    return {term for name in found for term in terms(name, language)}
+    return found
+
+
+def _is_written_otherwise(found: Found, name: str, text: str, language: str) -> bool:
+    """The text spells out these initials, or has the word that a name which no document has is one slip away from."""
+    if name.isupper() and len(name) > 2 and re.search(r"\w+ (?:of |and |for )?".join(name), text):
+        return True
+    if len(name) < _LONG_NAME or any(term in found.rarity for term in terms(name, language)):
+        return False
+    typed = _with_one_letter_less(name.casefold())
+    return any(word[0] == name[0].casefold() and typed & _with_one_letter_less(word) for word in words(text, language))
+
+
+def _with_one_letter_less(word: str) -> set[str]:
+    return {word[:at] + word[at + 1 :] for at in range(len(word) + 1)}
 
 
 def _rarity(found: Found, among: set[int]) -> float:

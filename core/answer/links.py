@@ -31,7 +31,9 @@ def is_harmless(settings: Settings, sentence: str, source: str) -> bool:
 
 
 def _links(text: str) -> list[str]:
-    return [link for link in LINK.findall(unicodedata.normalize("NFKC", text)) if not _FILE.fullmatch(link)]
+    # Browsers take the ideographic full stop for a dot.
+    text = re.sub(r"(?<=[A-Za-z\d])\u3002(?=[A-Za-z])", ".", unicodedata.normalize("NFKC", text))
+    return [link for link in LINK.findall(text) if not _FILE.fullmatch(link)]
 
 
 def _is_own(settings: Settings, link: str) -> bool:

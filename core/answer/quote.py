@@ -11,6 +11,8 @@ from core.settings import Settings
 from core.text import sentences
 
 _MAX_WORDS = 120
+_SHORT = 80
+_POINTS_BACK = re.compile(r"^(?:It|Its|They|Their|He|His|She|Her|That|Otherwise|However|Instead)\b|\b(?:[Tt]his|[Tt]hese)\b")
 _CLOSE = 2.0
 _FOR_THE_SPAN = 3.0
 _FOR_THE_IDENTIFIER = 5.0
@@ -21,7 +23,7 @@ _IN_LIST = re.compile(r"- |\d+\. | ")
 
 
 def quote(settings: Settings, evidence: Evidence) -> str:
-    """The best sentence or table row, a runner-up that is nearly as good, and the list or code that they need."""
+    """The best sentence or table row, a runner-up that is nearly as good, and the words, list or code that they need."""
     lines = evidence.passage.text.split("\n")
     blocks = _code_blocks(lines)
     pieces = [
@@ -29,10 +31,11 @@ def quote(settings: Settings, evidence: Evidence) -> str:
         for number, line in enumerate(lines)
         for sentence in ([line] if number in blocks or _ROW.match(line) else sentences(line, settings.search.language))
     ]
-    scores = _scores(settings, evidence, [sentence for _, sentence in pieces])
+    scores, read = _scores(settings, evidence, [sentence for _, sentence in pieces])
     best, *others = sorted(range(len(pieces)), key=lambda place: -scores[place])
-    close = (place for place in others[:1] if scores[place] > scores[best] - _CLOSE)
-    chosen = {best, *(place for place in close if not has_foreign_link(settings, pieces[place][1]))}
+    extra = [*read, *(place for place in others[:1] if scores[place] > scores[best] - _CLOSE)]
+    extra += _context(best, pieces, unsure=bool(settings.models.reader) and not read)
+    chosen = {best, *(place for place in extra if not has_foreign_link(settings, pieces[place][1]))}
     for place in sorted(chosen):
         chosen.update(_introduced_by(place, pieces, lines), _list_around(place, pieces, lines))
     started = {blocks[pieces[place][0]] for place in chosen if pieces[place][0] in blocks}
@@ -40,16 +43,30 @@ def quote(settings: Settings, evidence: Evidence) -> str:
     return _join(pieces, sorted(chosen))
 
 
-def _scores(settings: Settings, evidence: Evidence, pieces: list[str]) -> list[float]:
+def _scores(settings: Settings, evidence: Evidence, pieces: list[str]) -> tuple[list[float], list[int]]:
+    """A score for each piece, and the one in which the reader sees the answer."""
     scores = models.rerank(settings.models, evidence.asked, [evidence.passage.in_context(piece) for piece in pieces])
-    end = 0
+    read, end = [], 0
     for place, piece in enumerate(pieces):
         start = max(evidence.passage.text.find(piece, end), end)
         end = start + len(piece)
-        scores[place] += _FOR_THE_SPAN * (start <= evidence.offset < end) + _FOR_THE_IDENTIFIER * fit(
-            evidence.asked, piece
-        )
-    return scores
+        scores[place] += _FOR_THE_IDENTIFIER * (fits := fit(evidence.asked, piece))
+        if start <= evidence.offset < end and fits > -1:
+            scores[place] += _FOR_THE_SPAN
+            read.append(place)
+    return scores, read
+
+
+def _context(best: int, pieces: list[tuple[int, str]], *, unsure: bool) -> list[int]:
+    """The sentence that the best one refers back to. Where the reader is unsure, those on both sides of it."""
+    line, sentence = pieces[best]
+    wanted = [best - 1, best + 1] if unsure else [best - 1] if _POINTS_BACK.search(sentence) else []
+    found, words = [], len(sentence.split())
+    for place in wanted:
+        if 0 <= place < len(pieces) and pieces[place][0] == line and words + len(pieces[place][1].split()) <= _SHORT:
+            found.append(place)
+            words += len(pieces[place][1].split())
+    return found
 
 
 def _code_blocks(lines: list[str]) -> dict[int, int]:

@@ -54,7 +54,8 @@ def _values(text: str) -> tuple[set[str], set[str]]:
     def take_time(time: re.Match[str]) -> str:
         hour = int(time[1]) % 12 + 12 * (time[3].lower() == "p") if time[3] else int(time[4])
         whole.add(f"{hour}:{time[2] or time[5] or '00'}")
-        parts.add(f"{hour % 12}:{time[2] or time[5] or '00'}")
+        # Without "am" or "pm", 2:30 may be in the afternoon.
+        parts.update([f"{hour + 12}:{time[5]}"] if time[4] and 0 < hour < 12 and time[4][0] != "0" else [])
         return " ; "
 
     for pattern in _DATES:

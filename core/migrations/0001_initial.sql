@@ -147,6 +147,8 @@ CREATE TABLE document (
     modified timestamptz,
     passages integer NOT NULL,
     terms integer NOT NULL,
+    -- Of its words, so that copies have the same whatever their name and format.
+    digest bytea NOT NULL,
     -- The language whose stems the postings hold.
     language text NOT NULL,
     -- What extraction left out, such as hidden text.

@@ -49,7 +49,7 @@ FROM ranked
 ORDER BY score DESC, passage_id;
 
 -- name: passages
-SELECT passage.id, section, text, location, context, source, key, title, url, modified
+SELECT passage.id, section, text, location, context, document.digest, source, key, title, url, modified
 FROM passage
 JOIN document ON document.id = passage.document_id
 WHERE passage.id = ANY(%(ids)s::bigint[]) AND document.access_id = ANY(%(accesses)s::integer[]);
@@ -62,3 +62,9 @@ WHERE (short_term = ANY(%(terms)s::bigint[]) OR meaning_term = ANY(%(terms)s::bi
   AND document.access_id = ANY(%(accesses)s::integer[])
 GROUP BY short, lower(meaning)
 ORDER BY documents DESC, short, meaning;
+
+-- name: term_counts
+SELECT term, count(*) AS passages
+FROM posting JOIN document ON document.id = document_id
+WHERE term = ANY(%(terms)s::bigint[]) AND document.access_id = ANY(%(accesses)s::integer[])
+GROUP BY term;

@@ -23,14 +23,15 @@ SELECT id FROM settled;
 
 -- name: put_document
 -- The access comes from the item as it is now, not as it was when the task began.
-INSERT INTO document (id, access_id, source, key, fingerprint, title, url, modified, passages, terms, language, notes)
+INSERT INTO document
+    (id, access_id, source, key, fingerprint, title, url, modified, passages, terms, digest, language, notes)
 SELECT id, access_id, source, key, fingerprint, %(title)s, url, modified, %(passages)s, %(terms)s,
-       %(language)s, %(notes)s
+       %(digest)s, %(language)s, %(notes)s
 FROM item WHERE id = %(id)s
 ON CONFLICT (id) DO UPDATE
 SET access_id = excluded.access_id, fingerprint = excluded.fingerprint, title = excluded.title, url = excluded.url,
     modified = excluded.modified, passages = excluded.passages, terms = excluded.terms,
-    language = excluded.language, notes = excluded.notes;
+    digest = excluded.digest, language = excluded.language, notes = excluded.notes;
 
 -- name: drop_passages
 WITH dropped AS (

@@ -45,6 +45,13 @@ def test_answer_quotes_the_sentence_and_numbers_its_source(office):
     assert [(document.id, document.title) for document in answer.sources] == [("travel.md", "Travel")]
 
 
+def test_sentence_is_quoted_with_the_one_that_it_refers_back_to(company):
+    company.library({"it": "Desks are free. Spare laptops are kept in the cellar. They may be borrowed for a week."})
+    assert company.ask(BOB, "For how long may a laptop be borrowed?").text == (
+        "Spare laptops are kept in the cellar. They may be borrowed for a week. [1]"
+    )
+
+
 def test_table_row_is_quoted_with_its_header(office):
     answer = office.ask(BOB, "What is the hotel limit in Oslo?")
     assert answer.text == "City: Oslo | Hotel limit per night: 210 euros [1]"

@@ -20,6 +20,15 @@ def test_copies_collapse_to_one_that_the_reader_may_open(company):
     assert [passage.document.source for passage in company.search(ANN, MEALS)] == ["secret"]
 
 
+def test_copy_under_another_name_collapses_and_a_passage_that_documents_share_is_quoted_once(company):
+    text = "The daily meal allowance is 30 euros. " + " ".join(f"Rule {n} applies too." for n in range(9))
+    company.library({"a": f"# Meals\n\n{text}", "b": f"# Eating out\n\n{text.upper()}"})
+    assert len(company.search(BOB, MEALS)) == 1
+    company.library({"b": f"# Eating out\n\n{text}\n\n## Tips\n\nTips are not refunded."})
+    assert [passage.text for passage in company.search(BOB, MEALS)].count(text) == 2
+    assert len(company.ask(BOB, MEALS).sources) == 1
+
+
 def test_same_short_text_under_two_titles_is_no_copy(company):
     company.library({city: f"# {city} office\n\nOpen from 8 to 18." for city in ("Oslo", "Lisbon")})
     for city in ("Oslo", "Lisbon"):

@@ -3,6 +3,10 @@
 import pytest
 
 from core.answer.reply import NOT_FOUND
+from core.audience import ANY_EMPLOYEE
+from core.gate import open_scope
+from core.glossary import expand
+from core.question import Question
 from core.terms import terms
 from ingest.abbreviations import abbreviations
 from tests.support.company import ANN, BOB
@@ -39,6 +43,23 @@ def test_abbreviation_counts_only_for_those_who_may_read_its_definition(company)
     assert (company.search(BOB, question), company.ask(BOB, question).answered) == (before, False)
     company.library({"secret/terms": "Nothing is defined here."})
     assert not company.ask(ANN, question).answered
+
+
+def test_abbreviation_that_documents_mostly_use_is_not_spelled_out(company):
+    def searched():
+        with open_scope(company.database, company.settings(), ANY_EMPLOYEE) as scope:
+            return expand(scope, company.settings(), Question("Where is the QZ?")).text
+
+    company.library({"terms": "The quiet zone (QZ) was named by the board."})
+    assert searched() == "Where is the QZ (quiet zone)?"
+    company.library({"rooms": "\n\n".join(f"## Room {n}\n\nIt is next to the QZ." for n in range(20))})
+    assert searched() == "Where is the QZ?"
+
+
+def test_name_may_be_mistyped_or_shortened_but_not_another(company):
+    company.library(FILLER | {"audit": "Our accounts were audited by Northern Trust Partners in Rotterdam in May."})
+    for name, answered in (("Rottredam", True), ("NTP", True), ("Amsterdam", False), ("XYZ", False)):
+        assert company.ask(BOB, f"When was the audit at {name}?").answered == answered, name
 
 
 @pytest.mark.parametrize(

@@ -44,10 +44,11 @@ class FakeLlm:
 
     def serve(self, path, headers, request):
         self.paths.append(path)
+        bearer = headers.get("Authorization", "").removeprefix("Bearer ")
         keys = {
-            "/v1/chat/completions": headers.get("Authorization", "").removeprefix("Bearer "),
+            "/v1/chat/completions": bearer,
             f"/openai/deployments/{MODEL}/chat/completions?api-version=2024-10-21": headers.get("api-key"),
-            "/v1/messages": headers.get("anthropic-version") and headers.get("x-api-key"),
+            "/v1/messages": headers.get("anthropic-version") and headers.get("x-api-key", bearer),
         }
         if path not in keys or request["model"] != MODEL:
             return 404, {"error": {"message": "not found"}}
