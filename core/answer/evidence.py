@@ -54,7 +54,9 @@ def weigh(settings: Settings, found: Found) -> list[Evidence]:
         # Without the follow-up's words, a passage that fits the thread only answers the earlier question again.
         gain = max(relevance - passage.relevance, 0) * min(covered / _ENOUGH_WORDS, 1)
         absent = (name for name in names if not _is_written_otherwise(found, name, text, language))
-        missing = max((_rarity(found, {term}) for name in absent for term in set(terms(name, language)) - present), default=0)
+        missing = max(
+            (_rarity(found, {term}) for name in absent for term in set(terms(name, language)) - present), default=0
+        )
         odds = _RELEVANCE * (max(passage.relevance, -20) + gain) + _MISSING_NAME * missing
         odds += _MARGIN * min(max(span.margin, -_MAX_MARGIN), _MAX_MARGIN) if span else 0
         odds += _LEAD * (_USUAL_LEAD if passage.lead is None else passage.lead) if covered else 0

@@ -12,7 +12,9 @@ from core.text import sentences
 
 _MAX_WORDS = 120
 _SHORT = 80
-_POINTS_BACK = re.compile(r"^(?:It|Its|They|Their|He|His|She|Her|That|Otherwise|However|Instead)\b|\b(?:[Tt]his|[Tt]hese)\b")
+_POINTS_BACK = re.compile(
+    r"^(?:It|Its|They|Their|He|His|She|Her|That|Otherwise|However|Instead)\b|\b(?:[Tt]his|[Tt]hese)\b"
+)
 _CLOSE = 2.0
 _FOR_THE_SPAN = 3.0
 _FOR_THE_IDENTIFIER = 5.0
@@ -23,7 +25,7 @@ _IN_LIST = re.compile(r"- |\d+\. | ")
 
 
 def quote(settings: Settings, evidence: Evidence) -> str:
-    """The best sentence or table row, a runner-up that is nearly as good, and the words, list or code that they need."""
+    """The best sentence or table row, a close runner-up, and the words, list or code that they need."""
     lines = evidence.passage.text.split("\n")
     blocks = _code_blocks(lines)
     pieces = [

@@ -121,7 +121,10 @@ def test_reasoning_model_gets_its_own_parameters_and_its_thoughts_are_not_posted
 def test_passages_fit_the_window(ask, llm, company):
     filler = " ".join(f"Rule {n} is about luggage." for n in range(25))
     company.library(
-        {name: f"# {name}\n\nReceipts are due soon after a trip to the {name}. {filler}" for name in ("bus", "inn", "spa")}
+        {
+            name: f"# {name}\n\nReceipts are due soon after a trip to the {name}. {filler}"
+            for name in ("bus", "inn", "spa")
+        }
     )
     ask(TRUE, window=8192)
     ask(TRUE, window=1024)
