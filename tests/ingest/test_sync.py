@@ -15,7 +15,7 @@ from ingest.indexing import claim_item, prepare, store
 from ingest.listing import list_source, retire_sources
 from ingest.loop import request_due_runs
 from ingest.sources import open_source
-from ingest.sources.confluence import ConfluenceExport
+from ingest.sources.confluence import list_confluence
 from tests.support.company import ANN, BOB, CY, FILES, WIKI
 from tests.support.export import Export
 
@@ -167,20 +167,19 @@ def test_file_that_changes_after_it_was_listed_waits_for_the_next_listing(compan
 
 
 def test_listing_that_lost_its_lease_does_not_put_an_older_access_over_a_newer(company, monkeypatch):
-    class Overtaken(ConfluenceExport):
-        @contextmanager
-        def list(self):
-            with super().list() as stale:
-                monkeypatch.undo()
-                list_source(company.database, company.settings, "wiki")
-                assert company.database.run("SELECT attempts FROM run") == [(1,)]
-                company.database.run("UPDATE run SET leased_until = now() - interval '1 second'")
-                plan(company, "The plan.", ["ann"])
-                list_source(company.database, company.settings, "wiki")
-                yield stale
+    @contextmanager
+    def overtaken(*arguments):
+        with list_confluence(*arguments) as stale:
+            monkeypatch.undo()
+            list_source(company.database, company.settings, "wiki")
+            assert company.database.run("SELECT attempts FROM run") == [(1,)]
+            company.database.run("UPDATE run SET leased_until = now() - interval '1 second'")
+            plan(company, "The plan.", ["ann"])
+            list_source(company.database, company.settings, "wiki")
+            yield stale
 
     plan(company, "The plan.", None)
-    monkeypatch.setitem(sources.KINDS, "confluence", Overtaken)
+    monkeypatch.setitem(sources.EXPORTS, "confluence", overtaken)
     assert company.index().error is None
     assert (company.titles(ANN), company.titles(BOB)) == ({"Plan"}, set())
 
