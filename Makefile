@@ -12,7 +12,7 @@ demo: install
 install: $(VENV)/installed
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,7 +1,9 @@
 """Whether a written sentence is supported by its passages. `docs/quality.md` says how the limits were chosen."""
 
 import math
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
 from core import models
@@ -20,12 +22,20 @@ _MAX_NEEDED = 5.0
 _MAX_CONTRADICTED = 0.5
 
 
-def supporting(
+def support_for(
     settings: Settings,
     question: str,
-    sentence: Sentence,
+    claims: Sequence[Sentence],
     passages: Sequence[Passage],
     without: frozenset[Test] = frozenset(),
+) -> list[tuple[Passage, ...]]:
+    """For each sentence, the passages that support it. The model takes one core a sentence."""
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        return list(threads.map(lambda claim: _supporting(settings, question, claim, passages, without), claims))
+
+
+def _supporting(
+    settings: Settings, question: str, sentence: Sentence, passages: Sequence[Passage], without: frozenset[Test]
 ) -> tuple[Passage, ...]:
     """Small models cite the wrong passage or none, so a sentence ends up citing those that do support it."""
     cited = [passage for number, passage in enumerate(passages, start=1) if number in sentence.cited]
@@ -36,11 +46,7 @@ def supporting(
 
 
 def _support(
-    settings: Settings,
-    question: str,
-    sentence: str,
-    passages: Sequence[Passage],
-    without: frozenset[Test] = frozenset(),
+    settings: Settings, question: str, sentence: str, passages: Sequence[Passage], without: frozenset[Test]
 ) -> tuple[Passage, ...]:
     """The passages that support the sentence, or none.
 

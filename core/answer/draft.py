@@ -20,7 +20,8 @@ _ATTRIBUTION = re.compile(
 )
 _FRAMING = re.compile(
     r"^(?:sure|certainly|of course)\b\W*$|\bI hope (?:this|that)|\blet me know\b|\bunable to answer\b"
-    r"|\b(?:the|these|given|provided) passages?\b|\bpassages? \d",
+    r"|\b(?:the|these|given|provided) passages?\b|\bpassages? \d"
+    r"|^here(?:'s| is| are) (?:how|(?:the )?steps)\b.*:$|^follow (?:these|the following) steps:$",
     re.IGNORECASE,
 )
 _MARKER = re.compile(r"\s*(?:#+\s+|>\s*)?(?:([-*+\u2022])\s+|(?:step )?(\d{1,2})[.):]\s+)?", re.IGNORECASE)

@@ -40,12 +40,15 @@ class Evidence:
 def weigh(settings: Settings, found: Found) -> list[Evidence]:
     """For the few best passages, the likeliest first."""
     question, chosen, language = found.question, settings.models, settings.search.language
+    thread = question.in_thread(language)
+    own = set(terms(re.sub(r"\b[Ii]t\b", "", question.asked), language))
+    # "When is it?" is about nothing, however well a passage seems to fit.
+    if not (own or thread):
+        return []
     passages = _shortlist(found)
     texts = [passage.in_context() for passage in passages]
     spans = models.read(chosen, question.asked, texts) if chosen.reader else [None] * len(texts)
-    thread = question.in_thread(language)
     in_thread = models.rerank(chosen, thread, texts) if thread else [passage.relevance for passage in passages]
-    own = set(terms(question.asked, language)) - set(terms("it", language))
     names = _names(question.asked, language)
     weighed = []
     for passage, text, span, relevance in zip(passages, texts, spans, in_thread, strict=True):

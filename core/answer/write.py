@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from core.answer.check import supporting
+from core.answer.check import support_for
 from core.answer.draft import Sentence, sentences_of
 from core.answer.links import is_harmless
 from core.answer.reply import Statement
@@ -56,18 +56,19 @@ def write(settings: Settings, llm: LlmSettings, question: Question, passages: Se
 def _keep_supported(settings: Settings, question: str, claims: list[Sentence], passages: Sequence[Passage]) -> Writing:
     kept: list[Statement] = []
     lost: list[Sentence] = []
-    for before, claim in zip([None, *claims], claims, strict=False):
+    support = support_for(settings, question, claims, passages)
+    for before, claim, found in zip([None, *claims], claims, support, strict=False):
         # Without the sentence before it, "It" would come to mean something else.
         orphaned = bool(lost) and before is lost[-1] and _REFERS_BACK.match(claim.text)
-        found = () if orphaned else supporting(settings, question, claim, passages)
-        if not (found and is_harmless(settings, claim.text, "\n".join(passage.text for passage in found))):
+        if orphaned or not (found and is_harmless(settings, claim.text, "\n".join(passage.text for passage in found))):
             lost.append(claim)
         elif all(claim.marker + claim.text != statement.text for statement in kept):
             kept.append(Statement(claim.marker + claim.text, found, claim.joint))
     while kept and kept[-1].text.endswith(":"):
         kept.pop()
-    # Steps with one missing may do harm.
-    too_little = any(claim.in_step for claim in lost) or sum(len(s.text) for s in kept) < sum(len(c.text) for c in lost)
+    # Steps with one missing may do harm, and so may a list without its "These are forbidden:".
+    too_little = any(claim.in_step or claim.leads_in for claim in lost)
+    too_little |= sum(len(statement.text) for statement in kept) < sum(len(claim.text) for claim in lost)
     return Writing(statements=() if too_little else tuple(kept), checked=len(claims), dropped=len(lost))
 
 

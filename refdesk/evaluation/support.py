@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from core.answer.check import Test, supporting
+from core.answer.check import Test, support_for
 from core.answer.draft import Sentence, sentences_of
 from core.documents import Document
 from core.passage import Passage
@@ -30,7 +30,8 @@ def score_support(settings: Settings, answers: Iterable[Labelled], without: froz
         ]
         sentences = sentences_of(answer.response, settings.search.language)
         claims = [sentence for sentence in sentences if not sentence.is_framing]
-        lost = [claim for claim in claims if not supporting(settings, answer.question, claim, passages, without)]
+        support = support_for(settings, answer.question, claims, passages, without)
+        lost = [claim for claim, found in zip(claims, support, strict=True) if not found]
         counts.update(answers=1, sentences_checked=len(claims), framing_removed=len(sentences) - len(claims))
         verdicts.append((not answer.supported, bool(lost)))
         for claim in claims if answer.supported or answer.spans else ():

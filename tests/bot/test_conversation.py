@@ -127,8 +127,8 @@ def test_people_talking_among_themselves_are_left_alone_and_not_stored(chat, fak
 
 
 def test_context_is_dropped_once_the_audience_or_its_access_changes(chat, fake, company, export, monkeypatch):
-    contexts, earlier_questions = [], history.earlier_questions
-    monkeypatch.setattr(history, "earlier_questions", lambda *given: contexts.append(earlier_questions(*given)) or ())
+    asked, in_its_thread = [], history.in_its_thread
+    monkeypatch.setattr(history, "in_its_thread", lambda *given: asked.append(in_its_thread(*given)) or asked[-1])
     fake.add_room("room", "group", "ann", "bob")
     chat.do("mention", "ann", "room", OWL)
     thread = fake.thread_of(chat.last)
@@ -139,7 +139,8 @@ def test_context_is_dropped_once_the_audience_or_its_access_changes(chat, fake, 
     chat.do("mention", "ann", "room", WIFI, thread)
     fake.rooms["room"].members.append("cy")
     chat.do("mention", "ann", "room", WIFI, thread)
-    assert contexts == [(), (OWL,), (LUNCH,), ()]
+    assert [question.earlier for question in asked] == [(), (OWL,), (LUNCH,), ()]
+    assert ["4 May" in "".join(question.answers) for question in asked] == [False, True, False, False]
 
 
 def test_greeting_and_help_need_no_search(chat, monkeypatch):

@@ -20,7 +20,7 @@ FILES = {
 }
 RECEIPTS = "When are receipts due?"
 TRUE = "You must hand in receipts within thirty days of the trip"
-QUOTED = "Receipts are due within 30 days of the trip. [1]"
+QUOTED = "Receipts are due within 30 days of the trip. Late receipts need a manager's approval. [1]"
 PROVIDERS = ["openai", "azure", "anthropic"]
 
 
@@ -73,6 +73,8 @@ def test_steps_are_written_whole_or_quoted(ask):
     assert ask(f"{steps}Call the embassy.", question).written
     answer = ask(f"{steps}Buy a ferry ticket.", question)
     assert (answer.written, "embassy" in answer.text) == (False, True)
+    assert ask(f"Here are the steps:\n{steps}Call the embassy.", question).written
+    assert not ask(f"Never do this on Mondays:\n{steps}Call the embassy.", question).written
 
 
 def test_model_is_not_asked_without_evidence_and_may_itself_find_none(ask, llm):

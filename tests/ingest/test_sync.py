@@ -270,7 +270,7 @@ def other_xml(path):
         (cut_zip, "is not a complete zip file"),
         (cut_xml, "is cut short or damaged"),
         (flip_a_word, "Bad CRC"),
-        (other_zip, "has no entities.xml"),
+        (other_zip, "is no Confluence export"),
         (other_xml, "is not a Confluence XML export"),
         (lambda path: path.write_bytes(b""), "is not a complete zip file"),
         (lambda path: path.unlink(), "There is nothing at"),

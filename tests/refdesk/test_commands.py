@@ -41,7 +41,7 @@ def test_sync_runs_real_workers_and_reports_as_json(company, refdesk):
     assert (first.code, first.err) == (3, "")
     assert [report[name] for name in ("added", "updated", "removed", "unchanged", "embedded")] == [2, 0, 0, 0, 2]
     assert report["failed"] == [
-        {"id": "b.md", "reason": "The file holds binary data, not the text that its name suggests."}
+        {"id": "b.md", "title": "b", "reason": "The file holds binary data, not the text that its name suggests."}
     ]
     assert company.database.run("SELECT true FROM worker") == []
 
@@ -73,7 +73,10 @@ def test_ask_answers_as_the_bot_would(office, refdesk):
     assert reply == {
         "answer": "The sales bonus is 9 percent. [1]",
         "answered": True,
-        "sources": [PLAN],
+        "sources": [PLAN | {"section": None, "location": None}],
+        "related": [],
+        "written": False,
+        "conflict": False,
         "private": None,
     }
     for who in (["--as", BOB], ["--as", ANN, "--with", BOB], ["--as", ANN, "--public"]):
@@ -84,7 +87,8 @@ def test_ask_answers_as_the_bot_would(office, refdesk):
         refdesk(*lunch, "--with", BOB).out
         == f"Lunch is served at noon [bold]. [1]\n  [1] Canteen · 2025-06-01 · {LINK}1\n"
     )
-    assert "noon" not in refdesk(*lunch, "--with", GUEST).out
+    beside_a_guest = refdesk(*lunch, "--with", GUEST, "--json").json
+    assert ("noon" in beside_a_guest["answer"], "noon" in beside_a_guest["private"]["answer"]) == (False, True)
 
 
 def test_search_gives_ranked_passages_up_to_the_limit(office, refdesk):

@@ -10,9 +10,12 @@ from tests.support.teams import APP_ID
 
 @pytest.fixture
 def check(samples):
-    return lambda manifest, name: jsonschema.validate(
-        manifest, json.loads((samples / "chat" / "schemas" / name).read_text())
-    )
+    def check(manifest, name):
+        schema = json.loads((samples / "chat" / "schemas" / name).read_text())
+        # `validate` would first check the schema itself, and Teams' has patterns that Python cannot compile.
+        jsonschema.validators.validator_for(schema)(schema).validate(manifest)
+
+    return check
 
 
 @pytest.mark.parametrize("flags", [[], ["--url", "https://bot.acme.example/", "--follow-ups", "--name", "Ask"]])

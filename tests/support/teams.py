@@ -217,7 +217,8 @@ class FakeTeams(FakePlatform):
         if cards := [each["content"] for each in activity.get("attachments", ())]:
             if "text" in activity:
                 return 400, {"error": "Teams would split this into two posts."}
-            links = [action["url"] for action in cards[0]["actions"] if "url" in action]
+            runs = [run.get("selectAction", {}) for block in cards[0]["body"] for run in block["inlines"]]
+            links = [action["url"] for action in (*runs, *cards[0]["actions"]) if "url" in action]
             self.shown.append(
                 Shown(place, cards[0]["body"][0]["inlines"][0]["text"], activity, thread, str(self.tick()), links=links)
             )
