@@ -7,6 +7,11 @@ IDENTIFIER = re.compile(
     r"(?:[_.\-\u2010\u2011\u2013][A-Za-z\d]{1,40}){0,8}(?![A-Za-z\d])",
     re.ASCII,
 )
+_NO_YEAR_OR_SUM = r"(?!(?:19|20)\d\d\b|\d+0\b)"
+_SPACED = re.compile(
+    rf"\b(?!HTTP|USD|EUR|GBP|CHF|[ACN][AUZ]D)([A-Z]{{2,4}}) {_NO_YEAR_OR_SUM}(\d{{3,6}})\b(?![.,]\d|-)"
+)
+_CODE = re.compile(r"\b(?:error|error code|status code|HTTP) #?(\d{3,6})\b(?![.,]\d)", re.IGNORECASE)
 _PART = re.compile(r"[a-z]+|\d+")
 _BETWEEN = r"[_.#\-\u2010\u2011\u2013 ]?"
 _CODE_DIGITS = 3
@@ -20,16 +25,32 @@ def identifiers(text: str) -> list[tuple[str, ...]]:
 
 def fit(question: str, text: str) -> float:
     """From 1 if the text holds each identifier that is asked for, to -1 if it cannot be about any of them."""
-    asked = identifiers(question)
+    asked = named_in(question)
     return sum(_occurs(text, each) - _misses(text, each) for each in asked) / len(asked) if asked else 0
+
+
+def is_about_others(claim: str, text: str) -> bool:
+    """Whether the text has none of the claim's identifiers, but one like them."""
+    named = named_in(claim)
+    return not any(_occurs(text, each) for each in named) and any(_has_the_like(text, each) for each in named)
+
+
+def named_in(question: str) -> list[tuple[str, ...]]:
+    """People also write "error 503" and "TS 999"."""
+    spaced = [(letters.lower(), digits) for letters, digits in _SPACED.findall(question)]
+    return list(dict.fromkeys([*identifiers(question), *spaced, *((number,) for number in _CODE.findall(question))]))
 
 
 def _misses(text: str, identifier: tuple[str, ...]) -> bool:
     """Whether the text cannot be about this identifier. A short one, such as EC2, may be taken for granted."""
-    if _occurs(text, identifier):
-        return False
     is_code = any(part.isdigit() and len(part) >= _CODE_DIGITS for part in identifier)
-    return is_code or _occurs(text, tuple(r"\d+" if part.isdigit() else part for part in identifier))
+    return not _occurs(text, identifier) and (is_code or _has_the_like(text, identifier))
+
+
+def _has_the_like(text: str, identifier: tuple[str, ...]) -> bool:
+    if len(identifier) == 1:
+        return _CODE.search(text) is not None
+    return _occurs(text, tuple(r"\d+" if part.isdigit() else part for part in identifier))
 
 
 def _occurs(text: str, parts: tuple[str, ...]) -> bool:

@@ -1,17 +1,19 @@
 """A question, and how much each turn of its conversation counts in a search."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from core.settings import MAX_QUESTION
 from core.terms import words
-from core.text import one_line
+from core.text import one_line, sentences
 
 Stage = Literal["vectors", "keywords", "documents", "reranker", "thread", "abbreviations", "identifiers", "versions"]
 QUESTIONS_KEPT, ANSWERS_KEPT = 4, 3
 _WHOLE_QUESTION = 2
 _FULL_WEIGHT_WORDS = 4
+_POINTS_BACK = re.compile(r"\b(?:it|its|this|that|these|those|they|them|one)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +35,15 @@ class Question:
     @property
     def asked(self) -> str:
         return _short(self.text)
+
+    def focus(self, language: str) -> str:
+        """The question without the remarks around it, such as a ticket number, if it stands without them."""
+        asking = " ".join(sentence for sentence in sentences(self.asked, language) if sentence.endswith("?"))
+        return (
+            asking
+            if len(words(asking, language)) >= _WHOLE_QUESTION and not _POINTS_BACK.search(asking)
+            else self.asked
+        )
 
     def turns(self, language: str) -> list[tuple[str, float]]:
         """The question, then the turns before it, with their weights.

@@ -3,17 +3,23 @@
 import re
 from collections import defaultdict
 from dataclasses import replace
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from core.documents import Document
 from core.passage import Passage
-from core.terms import words
+from core.terms import terms, words
 
 _YEAR = re.compile(r"(?<![\d.,$€£#])(?<!\d[ -])(?:19[89]\d|20\d\d)(?![.,]?\d)")
-_NUMBER = re.compile(r"(?<![a-z])(?:v|ver|version|rev|revision)\.? ?(\d{1,3}(?:\.\d{1,3})*)(?![a-z\d])")
-_RETIRED = re.compile(
-    r"[(\[]\s*(?:old|draft)\s*[)\]]|[-_ ](?:old|draft)$|\b(?:archived|deprecated|obsolete|outdated|superseded)\b"
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_DATE = re.compile(
+    rf"(?:\b(?P<name>{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.? )?"
+    rf"(?:(?P<year>{_YEAR.pattern})|\bfy ?(?P<short>\d\d)\b)"
+    r"(?:-(?P<month>0[1-9]|1[0-2])(?:-(?P<day>\d\d))?\b|[-/\u2013](?:20)?\d\d\b)?"
 )
+_RELATIVE_YEAR = {"last year": -1, "this year": 0, "next year": 1}
+_NUMBER = re.compile(r"(?<![a-z])(?:v|ver|version|rev|revision)\.? ?(\d{1,3}(?:\.\d{1,3})*)(?![a-z\d])")
+_RETIRED = re.compile(r"\b(?:old|draft|archived|deprecated|obsolete|outdated|superseded)\b(?: version\b(?! ?\d))?")
+_NAME = re.compile(r"(?<=\w )[A-Z]\w+")
 _CLUTTER = re.compile(r"^copy of |[-_ ]+copy\b|\(\d\)|\b(?:final|latest|updated|current|fy)\b|[(\[]new[)\]]")
 _EXTENSION = re.compile(r"\.(?:docx?|pdf|xlsx?|pptx?|od[tsp]|rtf|txt|md|html?|csv)$")
 _ALIKE = 0.5
@@ -56,7 +62,8 @@ def newest_first(passages: list[Passage], question: str, language: str) -> list[
     for passage in passages:
         best = passage
         for other in passages:
-            if _replaces(other.document, best.document, question) and _are_versions(other, passage, language):
+            is_newer = _replaces(other.document, best.document, question) and _are_versions(other, passage, language)
+            if is_newer and not _is_singled_out(passage, other, question, language):
                 best = other
         places.setdefault(best)
         if best is not passage:
@@ -68,7 +75,7 @@ def newest_first(passages: list[Passage], question: str, language: str) -> list[
 def subject_of(document: Document) -> str:
     """The title without what marks a version or a copy."""
     title = _title(document)
-    for mark in (_YEAR, _NUMBER, _RETIRED, _CLUTTER):
+    for mark in (_DATE, _NUMBER, _RETIRED, _CLUTTER):
         title = mark.sub(" ", title).strip()
     return " ".join(re.findall(r"[^\W_]+", title))
 
@@ -90,10 +97,23 @@ def _are_versions(newer: Passage, older: Passage, language: str) -> bool:
     if not _same_subject(newer.document, older.document):
         return False
     marked = _title(newer.document) != _title(older.document)
-    if marked and newer.section == older.section and newer.relevance >= older.relevance - _AS_RELEVANT:
-        return likeness(newer.text, older.text, language) >= _ALIKE_UNDER_ONE_HEADING / 2
+    if marked and newer.section == older.section:
+        # Minutes of two meetings differ by date too, but only versions differ by a number or an "old".
+        if any(
+            mark.findall(_title(newer.document)) != mark.findall(_title(older.document)) for mark in (_NUMBER, _RETIRED)
+        ):
+            return True
+        if newer.relevance >= older.relevance - _AS_RELEVANT:
+            return likeness(newer.text, older.text, language) >= _ALIKE_UNDER_ONE_HEADING / 2
     needed = _ALIKE_UNDER_ONE_HEADING if newer.section and newer.section == older.section else _ALIKE
     return likeness(newer.text, older.text, language) >= needed
+
+
+def _is_singled_out(older: Passage, newer: Passage, question: str, language: str) -> bool:
+    """The question has a name, or a word of the title, that only the older one has."""
+    own = " ".join([_YEAR.sub("", _RETIRED.sub("", _title(older.document))), *_NAME.findall(older.text)])
+    named = set(terms(own, language)) & set(terms(question, language))
+    return bool(named - set(terms(newer.in_context(), language)))
 
 
 def _same_subject(one: Document, other: Document) -> bool:
@@ -102,7 +122,7 @@ def _same_subject(one: Document, other: Document) -> bool:
 
 def _replaces(one: Document, other: Document, question: str) -> bool:
     """What a title says outranks the date, which a mere change of a typo moves."""
-    if asked := [int(year) for year in _YEAR.findall(question)]:
+    if asked := _years_asked(question):
         years = [_year_of(document) for document in (one, other)]
         # The version in force in a year is the last one from that year or before.
         fits = [(year in asked, year <= max(asked), -abs(max(asked) - year)) for year in years if year]
@@ -115,18 +135,36 @@ def _replaces(one: Document, other: Document, question: str) -> bool:
     return bool(one.modified and other.modified and one.modified - other.modified >= _LATER)
 
 
+def _years_asked(question: str) -> list[int]:
+    now = datetime.now(UTC).year
+    relative = [now + offset for phrase, offset in _RELATIVE_YEAR.items() if phrase in question.casefold()]
+    return [year for year, _, _ in _dates(question.casefold())] or relative
+
+
+def _dates(text: str) -> list[tuple[int, int, int]]:
+    return [
+        (
+            int(date["year"] or f"20{date['short']}"),
+            _MONTHS.index(date["name"]) + 1 if date["name"] else int(date["month"] or 0),
+            int(date["day"] or 0),
+        )
+        for date in _DATE.finditer(text)
+    ]
+
+
 def _marks(document: Document) -> tuple[tuple[int, ...], ...]:
     title = _title(document)
     number = _NUMBER.search(title)
     return (
         (not _RETIRED.search(title),),
-        tuple(sorted(map(int, _YEAR.findall(title)))[-1:]),
+        max(_dates(title), default=()),
         tuple(map(int, number[1].split("."))) if number else (),
     )
 
 
 def _year_of(document: Document) -> int | None:
-    return max(map(int, _YEAR.findall(document.title)), default=document.modified.year if document.modified else None)
+    years = (year for year, _, _ in _dates(_title(document)))
+    return max(years, default=document.modified.year if document.modified else None)
 
 
 def _title(document: Document) -> str:

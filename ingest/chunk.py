@@ -40,6 +40,8 @@ class _Seam(IntEnum):
 class _Piece:
     seam: _Seam
     text: str
+    lead_in: str = ""
+    """For a list's items, the sentence such as "These are forbidden:" that a passage must not start without."""
 
     @property
     def words(self) -> int:
@@ -66,7 +68,7 @@ def _sections(blocks: Sequence[Block], language: str) -> Iterator[tuple[list[Hea
     bare = False
     for block in [*blocks, Heading(0, "")]:
         if not isinstance(block, Heading | Location):
-            pieces += _pieces(block, language, introduced=bool(pieces) and pieces[-1].text.endswith(":"))
+            pieces += _pieces(block, language, pieces[-1].text.strip() if pieces and pieces[-1].text[-1] == ":" else "")
             continue
         if pieces:
             yield path, location, pieces
@@ -75,18 +77,14 @@ def _sections(blocks: Sequence[Block], language: str) -> Iterator[tuple[list[Hea
             location = block.text
             continue
         # A heading with nothing under it would otherwise be in no passage.
-        if (
-            bare
-            and path[-1].level >= block.level
-            and (own := [*_pieces(Paragraph(path[-1].text), language, introduced=False)])
-        ):
+        if bare and path[-1].level >= block.level and (own := [*_pieces(Paragraph(path[-1].text), language)]):
             yield path[:-1], heading_location, own
         path = [heading for heading in path if heading.level < block.level] + [block]
         heading_location, bare = location, True
 
 
-def _pieces(block: Paragraph | Items | Table | Code, language: str, *, introduced: bool) -> Iterator[_Piece]:
-    seam = _Seam.SENTENCE if introduced else _Seam.BLOCK
+def _pieces(block: Paragraph | Items | Table | Code, language: str, lead_in: str = "") -> Iterator[_Piece]:
+    seam = _Seam.SENTENCE if lead_in else _Seam.BLOCK
     for line in _lines(block):
         line = clean(line).rstrip()
         if not line:
@@ -95,7 +93,7 @@ def _pieces(block: Paragraph | Items | Table | Code, language: str, *, introduce
         start = "\n"
         for part in parts:
             for text in textwrap.wrap(part, _MAX_PIECE, break_on_hyphens=False) if len(part) > _MAX_PIECE else [part]:
-                yield _Piece(seam, start + text)
+                yield _Piece(seam, start + text, lead_in if isinstance(block, Items) else "")
                 seam, start = _Seam.SENTENCE, " "
         seam = _Seam.LINE
 
@@ -139,7 +137,7 @@ def _cut(pieces: list[_Piece]) -> Iterator[str]:
     while spans:
         start, end = spans.pop()
         if before[end] - before[start] <= MAX_WORDS or end - start == 1:
-            yield "".join(piece.text for piece in pieces[start:end]).strip()
+            yield (pieces[start].lead_in + "".join(piece.text for piece in pieces[start:end])).strip()
             continue
         seams = range(start + 1, end)
         # Among seams that look alike, the one nearest the middle keeps long uniform tables from taking quadratic time.

@@ -33,6 +33,9 @@ class Servers:
     def __init__(self, home):
         self.home = home
         migrate(postgres.start(home))
+        # Flushing hundreds of throwaway databases would make the server too slow to stop.
+        self.as_superuser("ALTER SYSTEM SET fsync = off")
+        self.as_superuser("SELECT pg_reload_conf()")
         self.redis_url = redis.start(home)
 
     def as_superuser(self, statement, database="postgres"):

@@ -6,20 +6,22 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from core import llm, models
-from core.answer.conflict import disagree
+from core.answer.conflict import disagree, without_wrong_siblings
 from core.answer.evidence import Evidence, weigh
+from core.answer.links import without_foreign_links
 from core.answer.quote import quote
 from core.answer.reply import ANSWERED_IN_PRIVATE, NOT_FOUND_HERE, Answer, Reply, Statement
 from core.answer.write import rewritten, write
 from core.audience import Audience, Place
 from core.database import Database
+from core.documents import Document
 from core.gate import Scope, open_scope, remaining_scope
 from core.passage import Passage
 from core.pleasantries import reply_to_pleasantry
 from core.question import Question
 from core.search import RERANKED, Found, search
 from core.settings import Settings
-from core.versions import wording_of
+from core.versions import subject_of, wording_of
 
 _AS_LIKELY = 0.03
 _RELATED = 3
@@ -62,9 +64,13 @@ def answer_privately(
         return None
     if settings.organization.channel_answers == "private":
         return answer_openly(database, settings, Audience(audience.asker), question)
-    answer = _answer(
-        settings, _find(remaining_scope(database, settings, audience), settings, question), open_confidence
-    )
+    found = _find(remaining_scope(database, settings, audience), settings, question)
+    if any(p.relevance >= _RELATED_RELEVANCE for p in found.passages):
+        # What replaces an archived page may be among the open documents.
+        with _searching, open_scope(database, settings, Audience(audience.asker)) as scope:
+            outdated = {p.id for p in search(scope, settings, found.question, RERANKED).passages if p.outdated}
+        found = replace(found, passages=[passage for passage in found.passages if passage.id not in outdated])
+    answer = _answer(settings, found, open_confidence)
     return answer if answer.answered else None
 
 
@@ -89,18 +95,31 @@ def _answer(settings: Settings, found: Found, to_beat: float = -math.inf) -> Ans
     found = replace(found, passages=list(distinct.values()))
     weighed = weigh(settings, found)
     good = [evidence for evidence in weighed if evidence.confidence >= settings.models.threshold]
-    near = dict.fromkeys(p.document for p in found.passages if p.relevance >= _RELATED_RELEVANCE and not p.outdated)
-    refusal = Answer(related=tuple(near)[:_RELATED])
+    good = without_wrong_siblings(good, found.question, settings.search.language)
+    refusal = Answer(related=_related(found.passages))
     if not good or good[0].confidence <= to_beat:
         return refusal
     quoted = _quoted(settings, good)
-    if not settings.llm or quoted.conflict:
+    if not settings.llm:
+        return quoted
+    # A link that the check keeps out of a written answer must not arrive in the quotation that replaces it.
+    safe = (replace(each, text=without_foreign_links(settings, each.text)) for each in quoted.statements)
+    quoted = replace(quoted, statements=tuple(safe))
+    if quoted.conflict:
         return quoted
     writing = write(settings, settings.llm, found.question, _worth_reading(found, good))
     if writing.declined:
         return refusal
     answer = replace(quoted, checked=writing.checked, dropped=writing.dropped)
     return replace(answer, statements=writing.statements, written=True) if writing.statements else answer
+
+
+def _related(passages: list[Passage]) -> tuple[Document, ...]:
+    """An old version that fits the question stands for the one that replaces it."""
+    near = [passage for passage in passages if passage.relevance >= _RELATED_RELEVANCE]
+    replaced = {subject_of(passage.document) for passage in near if passage.outdated}
+    current = (p for p in passages if not p.outdated and (p in near or subject_of(p.document) in replaced))
+    return tuple(dict.fromkeys(passage.document for passage in current))[:_RELATED]
 
 
 def _quoted(settings: Settings, good: list[Evidence]) -> Answer:

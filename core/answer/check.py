@@ -9,6 +9,7 @@ from typing import Literal
 from core import models
 from core.answer import values
 from core.answer.draft import Sentence
+from core.identifiers import is_about_others
 from core.passage import Passage
 from core.settings import Settings
 from core.terms import terms
@@ -55,10 +56,12 @@ def _support(
     """
     language = settings.search.language
     own = set(terms(sentence, language))
-    if not (evidence := _closest_sentences(own, passages, language)):
+    # The row for TS-998 says nothing about TS-999, but the model would take it to.
+    lines = {p: [line for line in p.text.split("\n") if not is_about_others(sentence, line)] for p in passages}
+    if not (evidence := _closest_sentences(own, lines, language)):
         return ()
-    whole = " ;\n".join(passage.in_context() for passage in evidence)
-    if "values" not in without and not values.claimed(sentence) <= values.stated(whole):
+    whole = " ;\n".join(passage.in_context("\n".join(lines[passage])) for passage in evidence)
+    if "values" not in without and not values.are_stated(sentence, whole):
         return ()
     new = 0 if "wording" in without else len(own - set(terms(f"{whole}\n{question}", language)))
     needed = min(_MIN_ENTAILED + _FOR_EACH_NEW_WORD * new, _MAX_NEEDED)
@@ -75,9 +78,9 @@ def _support(
     return ()
 
 
-def _closest_sentences(wanted: set[int], passages: Sequence[Passage], language: str) -> dict[Passage, list[str]]:
+def _closest_sentences(wanted: set[int], lines: dict[Passage, list[str]], language: str) -> dict[Passage, list[str]]:
     """The few sentences that between them have the most of these terms, by passage and in their order."""
-    pool = [(p, part) for p in passages for line in p.text.split("\n") for part in sentences(line, language)]
+    pool = [(p, part) for p, own in lines.items() for line in own for part in sentences(line, language)]
     held = [set(terms(part, language)) for _, part in pool]
     chosen: list[int] = []
     left = set(wanted)

@@ -4,10 +4,12 @@ import re
 
 from core.answer import values
 from core.answer.evidence import Evidence
+from core.question import Question
 from core.terms import terms
 from core.versions import likeness, subject_of
 
 _SAME_SENTENCE = 0.6
+_SAME_WORDS = 0.4
 _SAME_MATTER = 0.2
 _DENIAL = re.compile(r"\b(?:not|no|never|cannot|forbidden|prohibited|banned)\b|n['\u2019]t\b", re.IGNORECASE)
 
@@ -17,15 +19,60 @@ def disagree(one: tuple[Evidence, str], other: tuple[Evidence, str], language: s
     (first, said), (second, also_said) = one, other
     if first.passage.document == second.passage.document or second.missing_name > first.missing_name:
         return False
+    same_subject = subject_of(first.passage.document) == subject_of(second.passage.document)
     # The versions for two years are both found only if the question names both.
-    if first.passage.document.title != second.passage.document.title and subject_of(
-        first.passage.document
-    ) == subject_of(second.passage.document):
+    if (same_subject and first.passage.document.title != second.passage.document.title) or _are_siblings(first, second):
         return False
     alike = likeness(said, also_said, language)
-    if alike >= _SAME_SENTENCE:
-        return _differ(said, also_said) or bool(_DENIAL.search(said)) != bool(_DENIAL.search(also_said))
-    return alike >= _SAME_MATTER and _differ(first.span, second.span) and _same_unit(first.span, second.span, language)
+    if alike >= _SAME_SENTENCE and (
+        _differ(said, also_said) or bool(_DENIAL.search(said)) != bool(_DENIAL.search(also_said))
+    ):
+        return True
+    if _name_another(one, other):
+        return True
+    if not (first.span and second.span):
+        return (alike >= _SAME_WORDS or same_subject) and values.measure_differently(said, also_said)
+    is_one_matter = alike >= _SAME_MATTER or same_subject
+    return is_one_matter and _differ(first.span, second.span) and _same_unit(first.span, second.span, language)
+
+
+def without_wrong_siblings(good: list[Evidence], question: Question, language: str) -> list[Evidence]:
+    """The question, or else its thread, may say which of several like pages is meant."""
+    for text in filter(None, (question.asked, question.in_thread(language))):
+        meant = [one for one in good if not any(_is_passed_over(one, other, text, language) for other in good)]
+        if 0 < len(meant) < len(good):
+            return meant
+    return good
+
+
+def _is_passed_over(one: Evidence, other: Evidence, question: str, language: str) -> bool:
+    """The question names the other's page, not this one's."""
+    asked, own, its = (
+        set(terms(text, language)) for text in (question, one.passage.in_context(), other.passage.document.title)
+    )
+    only_own = set(terms(one.passage.document.title, language)) - its
+    return _are_siblings(one, other) and bool(asked & its - own) and not asked & only_own
+
+
+def _are_siblings(one: Evidence, other: Evidence) -> bool:
+    """Pages such as "Berlin office" and "London office" say different things under the same headings, and rightly."""
+    ours, theirs = (set(subject_of(each.passage.document).split()) for each in (one, other))
+    return one.passage.section == other.passage.section != "" and all((ours & theirs, ours - theirs, theirs - ours))
+
+
+def _name_another(one: tuple[Evidence, str], other: tuple[Evidence, str]) -> bool:
+    """The same sentence, but for the name that answers the question."""
+    frames = [
+        {line.replace(evidence.span, "") for line in re.split(r"(?<=[.!?])\s+|\n", said) if evidence.span in line}
+        for evidence, said in (one, other)
+    ]
+    ours, theirs = one[0].span, other[0].span
+    return (
+        ours.istitle()
+        and theirs.istitle()
+        and set(ours.split()).isdisjoint(theirs.split())
+        and bool(frames[0] & frames[1])
+    )
 
 
 def _differ(one: str, other: str) -> bool:

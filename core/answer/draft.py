@@ -15,11 +15,13 @@ _PASSAGES = (
 )
 _ATTRIBUTION = re.compile(
     rf"(?:, )?\b(?:as )?(?:based on|according to|(?:mentioned|stated|described|noted) in) {_PASSAGES}\b,?"
-    rf"|^{_PASSAGES} (?:also )?(?:states?|says?|mentions?|suggests?|explains?|notes?|indicates?) that\b|^answer:",
+    rf"|^{_PASSAGES} (?:also )?(?:states?|says?|mentions?|suggests?|explains?|notes?|indicates?) that\b|^answer:"
+    r"|^no\. (?=(?-i:[A-Z]))",
     re.IGNORECASE,
 )
 _FRAMING = re.compile(
-    r"^(?:sure|certainly|of course)\b\W*$|\bI hope (?:this|that)|\blet me know\b|\bunable to answer\b"
+    r"^(?:yes|no|certainly|of course)\W*$|^sure\b(?:\W*$|, I)"
+    r"|\bI hope (?:this|that)|\blet me know\b|\bunable to answer\b"
     r"|\b(?:the|these|given|provided) passages?\b|\bpassages? \d"
     r"|^here(?:'s| is| are) (?:how|(?:the )?steps)\b.*:$|^follow (?:these|the following) steps:$",
     re.IGNORECASE,

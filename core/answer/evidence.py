@@ -5,22 +5,20 @@ import re
 from dataclasses import dataclass
 
 from core import models
-from core.identifiers import fit
+from core.answer.names import is_written_otherwise, names_in
+from core.identifiers import fit, is_about_others, named_in
 from core.passage import Passage
+from core.pleasantries import without_greeting
 from core.search import Found
 from core.settings import Settings
-from core.terms import terms, words
-from core.text import sentences
+from core.terms import terms
 
 _JUDGED = 3
 _RELEVANCE, _MARGIN, _LEAD, _MISSING_NAME = 0.26, 0.07, 2.9, -2.6
 _MAX_MARGIN = 12.0
 _USUAL_LEAD = 0.3
-_LONG_NAME = 7
 # With a third of a follow-up's words in the passage, the thread counts in full.
 _ENOUGH_WORDS = 1 / 3
-_NAME = re.compile(r"(?<=\w)\W+([A-Z][^\W\d_]+|\d{4})\b")
-_NAMES_ARE_NOT_MARKED = ("de", "lb")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +26,8 @@ class Evidence:
     passage: Passage
     asked: str
     """The question, after the one before it if the passage fits the two better."""
+    about: str
+    """The text whose identifiers are asked about. For "How do I fix it?" that is the thread."""
     confidence: float
     missing_name: float
     """How rare the rarest name is that the question has and the passage lacks."""
@@ -45,22 +45,25 @@ def weigh(settings: Settings, found: Found) -> list[Evidence]:
     # "When is it?" is about nothing, however well a passage seems to fit.
     if not (own or thread):
         return []
-    passages = _shortlist(found)
+    about, names = _what_it_is_about(settings, found)
+    passages = _shortlist(found, about)
     texts = [passage.in_context() for passage in passages]
     spans = models.read(chosen, question.asked, texts) if chosen.reader else [None] * len(texts)
-    in_thread = models.rerank(chosen, thread, texts) if thread else [passage.relevance for passage in passages]
-    names = _names(question.asked, language)
+    alone = [passage.relevance for passage in passages]
+    if (focus := question.focus(language)) != question.asked:
+        alone = list(map(max, alone, models.rerank(chosen, focus, texts)))
+    in_thread = models.rerank(chosen, thread, texts) if thread else alone
     weighed = []
-    for passage, text, span, relevance in zip(passages, texts, spans, in_thread, strict=True):
+    for passage, text, span, relevance, with_thread in zip(passages, texts, spans, alone, in_thread, strict=True):
         present = set(terms(text, language))
         covered = _rarity(found, own & present) / _rarity(found, own) if own else 1
         # Without the follow-up's words, a passage that fits the thread only answers the earlier question again.
-        gain = max(relevance - passage.relevance, 0) * min(covered / _ENOUGH_WORDS, 1)
-        absent = (name for name in names if not _is_written_otherwise(found, name, text, language))
+        gain = max(with_thread - relevance, 0) * min(covered / _ENOUGH_WORDS, 1)
+        absent = (name for name in names if not is_written_otherwise(found, name, text, language))
         missing = max(
             (_rarity(found, {term}) for name in absent for term in set(terms(name, language)) - present), default=0
         )
-        odds = _RELEVANCE * (max(passage.relevance, -20) + gain) + _MISSING_NAME * missing
+        odds = _RELEVANCE * (max(relevance, -20) + gain) + _MISSING_NAME * missing
         odds += _MARGIN * min(max(span.margin, -_MAX_MARGIN), _MAX_MARGIN) if span else 0
         odds += _LEAD * (_USUAL_LEAD if passage.lead is None else passage.lead) if covered else 0
         start = span.start - (len(text) - len(passage.text)) if span and span.margin > 0 else -1
@@ -68,7 +71,8 @@ def weigh(settings: Settings, found: Found) -> list[Evidence]:
             Evidence(
                 passage=passage,
                 asked=thread if thread and gain and not own & present else question.asked,
-                confidence=0 if _is_about_another(question.asked, text) else 1 / (1 + math.exp(-odds)),
+                about=thread if thread and not named_in(about) and fit(thread, text) > 0 else about,
+                confidence=0 if fit(about, text) == -1 else 1 / (1 + math.exp(-odds)),
                 missing_name=missing,
                 span=text[span.start : span.end] if span and start >= 0 else "",
                 offset=start,
@@ -77,39 +81,22 @@ def weigh(settings: Settings, found: Found) -> list[Evidence]:
     return sorted(weighed, key=lambda evidence: -evidence.confidence)
 
 
-def _shortlist(found: Found) -> list[Passage]:
+def _shortlist(found: Found, about: str) -> list[Passage]:
     # A page with no text is indexed by its title, which answers nothing.
     usable = [p for p in found.passages if not p.outdated and p.text != p.document.title]
-    fitting = [p for p in usable if not _is_about_another(found.question.asked, p.in_context())] or usable
+    fitting = [p for p in usable if fit(about, p.in_context()) > -1] or usable
     most_relevant = sorted(fitting, key=lambda passage: -passage.relevance)[:1]
     return list(dict.fromkeys([*fitting[:1], *most_relevant, *fitting[1:]]))[:_JUDGED]
 
 
-def _is_about_another(question: str, text: str) -> bool:
-    return fit(question, text) == -1
-
-
-def _names(question: str, language: str) -> list[str]:
-    """Capitals inside a sentence, and years. A name with another in brackets after it may be missing."""
-    question = re.sub(r"(?:[A-Z][\w&-]* )+\([^()]*\)|\([^()]*\)", "", question)
-    found = [name for sentence in sentences(question, language) for name in _NAME.findall(sentence)]
-    if language in _NAMES_ARE_NOT_MARKED or question.isupper() or question.istitle():
-        found = [name for name in found if name.isdigit()]
-    return found
-
-
-def _is_written_otherwise(found: Found, name: str, text: str, language: str) -> bool:
-    """The text spells out these initials, or has the word that a name which no document has is one slip away from."""
-    if name.isupper() and len(name) > 2 and re.search(r"\w+ (?:of |and |for )?".join(name), text):
-        return True
-    if len(name) < _LONG_NAME or any(term in found.rarity for term in terms(name, language)):
-        return False
-    typed = _with_one_letter_less(name.casefold())
-    return any(word[0] == name[0].casefold() and typed & _with_one_letter_less(word) for word in words(text, language))
-
-
-def _with_one_letter_less(word: str) -> set[str]:
-    return {word[:at] + word[at + 1 :] for at in range(len(word) + 1)}
+def _what_it_is_about(settings: Settings, found: Found) -> tuple[str, list[str]]:
+    """The text whose identifiers count, and the names. Those in a side remark count if a passage bears on them."""
+    language, asked = settings.search.language, without_greeting(found.question.asked)
+    focus = without_greeting(found.question.focus(language))
+    seen = "\n".join(passage.in_context() for passage in found.passages[:_JUDGED])
+    known = set(terms(f"{seen}\n{focus}", language))
+    names = [name for name in names_in(settings, asked) if known.issuperset(terms(name, language))]
+    return asked if fit(asked, seen) > -1 or is_about_others(asked, seen) else focus, names
 
 
 def _rarity(found: Found, among: set[int]) -> float:

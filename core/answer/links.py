@@ -15,12 +15,16 @@ LINK = re.compile(
 _FILE = re.compile(
     r"[\w.-]+\.(?:docx?|xlsx?|pptx?|pdf|txt|csv|json|ya?ml|toml|xml|html?|ini|conf|log|exe|js|png|jpe?g)", re.I
 )
-_MARKUP = re.compile(r"<[!@#/a-z]|(?<!\w)@\w|\]\(|!\[|\[\.\]|\[dot\]|\(dot\)", re.IGNORECASE)
+_MARKUP = re.compile(r"<[!@#/a-z]|(?<!\w)@\w|\]\(|!\[|\[\.\]|\[dot\]|\(dot\)|\w dot \w", re.IGNORECASE)
 
 
 def has_foreign_link(settings: Settings, text: str) -> bool:
-    """Whether the text names a host outside the company's domains."""
+    """Whether the text names a host outside the company's domains and sources."""
     return any(not _is_own(settings, link) for link in _links(text))
+
+
+def without_foreign_links(settings: Settings, text: str) -> str:
+    return LINK.sub(lambda link: "(link in the source)" if has_foreign_link(settings, link[0]) else link[0], text)
 
 
 def is_harmless(settings: Settings, sentence: str, source: str) -> bool:
@@ -42,5 +46,6 @@ def _is_own(settings: Settings, link: str) -> bool:
     except ValueError:
         return False
     own = any(host == domain or host.endswith(f".{domain}") for domain in settings.organization.domains)
+    own |= any(source.url and urlsplit(source.url).hostname == host for source in settings.sources.values())
     # A browser reads a backslash as a slash, and so sees another host than the parser does.
     return own and "\\" not in link

@@ -7,6 +7,7 @@ from core import models
 from core.answer.evidence import Evidence
 from core.answer.links import has_foreign_link
 from core.identifiers import fit
+from core.passage import Passage
 from core.settings import Settings
 from core.text import sentences
 
@@ -18,6 +19,7 @@ _POINTS_BACK = re.compile(
 _CLOSE = 2.0
 _FOR_THE_SPAN = 3.0
 _FOR_THE_IDENTIFIER = 5.0
+_ITEM = re.compile(r" *(?:- |\d+\. )")
 _STEP = re.compile(r"\d+\. ")
 _NOT_CODE = re.compile(r"^\s*(- |\d+\. )|^[A-Z].*(\w[.!?:]$|: .* \| )")
 _ROW = re.compile(r"[^|]{1,80}: .* \| [^|]{1,80}: ")
@@ -42,7 +44,19 @@ def quote(settings: Settings, evidence: Evidence) -> str:
         chosen.update(_introduced_by(place, pieces, lines), _list_around(place, pieces, lines))
     started = {blocks[pieces[place][0]] for place in chosen if pieces[place][0] in blocks}
     chosen.update(place for place, (number, _) in enumerate(pieces) if blocks.get(number) in started)
-    return _join(pieces, sorted(chosen))
+    return _with_lead_ins(evidence.passage, pieces, chosen)
+
+
+def _with_lead_ins(passage: Passage, pieces: list[tuple[int, str]], chosen: set[int]) -> str:
+    """Without its "These are forbidden:" or its heading, a list item would say the opposite."""
+    lines, heading = passage.text.split("\n"), ""
+    for place in sorted(chosen):
+        if _ITEM.match(lines[pieces[place][0]]):
+            before = [other for other in range(place) if not _IN_LIST.match(lines[pieces[other][0]])]
+            chosen.update(before[-1:])
+            if not before and lines[0].startswith("- "):
+                heading = (passage.section.rpartition(" > ")[2] or passage.document.title).rstrip(":") + ":\n"
+    return heading + _join(pieces, sorted(chosen))
 
 
 def _scores(settings: Settings, evidence: Evidence, pieces: list[str]) -> tuple[list[float], list[int]]:
@@ -52,7 +66,7 @@ def _scores(settings: Settings, evidence: Evidence, pieces: list[str]) -> tuple[
     for place, piece in enumerate(pieces):
         start = max(evidence.passage.text.find(piece, end), end)
         end = start + len(piece)
-        scores[place] += _FOR_THE_IDENTIFIER * (fits := fit(evidence.asked, piece))
+        scores[place] += _FOR_THE_IDENTIFIER * (fits := fit(evidence.about, piece))
         if start <= evidence.offset < end and fits > -1:
             scores[place] += _FOR_THE_SPAN
             read.append(place)

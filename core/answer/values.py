@@ -26,17 +26,52 @@ _DIGITS = r"\d{1,3}(?:[, \u00a0\u202f']\d{3})+(?!\d)(?:\.\d+)?|\d{1,3}(?:\.\d{3}
 _SPELLED = rf"\b(?:(?:{_TENS.replace(' ', '|')})[- ](?:{'|'.join(_SMALL.split()[1:10])})|{'|'.join(_WORDS)})\b"
 _NUMBER = re.compile(rf"({_DIGITS}|{_SPELLED})(?: ?({'|'.join(_SCALES)})\b)?", re.IGNORECASE)
 _TIME = re.compile(r"\b(\d{1,2})(?::(\d\d))? ?([ap])\.?m\b\.?|\b(\d{1,2}):(\d\d)\b", re.IGNORECASE)
+_PERIODS = "second|minute|hour|day|week|month|year"
+_UNITS = {"$": "dollar", "usd": "dollar", "€": "euro", "eur": "euro", "£": "pound", "gbp": "pound", "%": "percent"}
+_MEASURE = re.compile(
+    rf"(?:(?P<before>[$€£]|\b(?:USD|EUR|GBP)) ?)?{_NUMBER.pattern}"
+    r"(?:[ -]?(?:(?:working|business|calendar) )?"
+    rf"(?P<after>[$€£%]|(?:{_PERIODS}|dollar|euro|pound|percent|USD|EUR|GBP)(?=s?\b)))?",
+    re.IGNORECASE,
+)
+
+
+def are_stated(claim: str, source: str) -> bool:
+    """The source has each value of the claim, and not just in another unit: 28 days are not 28 weeks."""
+    given = _units(source)
+    return claimed(claim) <= stated(source) and all(
+        "" in given.get(number, {""}) or units - {""} <= given[number] for number, units in _units(claim).items()
+    )
+
+
+def measure_differently(one: str, other: str) -> bool:
+    """Both give amounts in some unit, and no amount is the same."""
+    ours, theirs = (
+        {(number, unit) for number, units in _units(text).items() for unit in units if unit} for text in (one, other)
+    )
+    return ours.isdisjoint(theirs) and not {unit for _, unit in ours}.isdisjoint(unit for _, unit in theirs)
 
 
 def claimed(text: str) -> set[str]:
     """The values that a source must state for this text to be true. "One" is too often no number."""
-    return _values(re.sub(r"\bone\b(?! (?:hundred|thousand|million|billion))(?<!ty-one)", "", text, flags=re.I))[0]
+    return _values(
+        re.sub(rf"\bone\b(?! (?:hundred|thousand|million|billion|{_PERIODS}))(?<!ty-one)", "", text, flags=re.I)
+    )[0]
 
 
 def stated(text: str) -> set[str]:
     """Every value that this text could be the source of."""
     loose = {str(_LOOSE[word]) for word in re.findall(r"[a-z]+", text.lower()) if word in _LOOSE}
     return loose.union(*_values(text))
+
+
+def _units(text: str) -> dict[str, set[str]]:
+    """For each number, the units that it has. "" stands for none."""
+    units: dict[str, set[str]] = {}
+    for before, figure, scale, after in _MEASURE.findall(text):
+        unit = (before or after).lower()
+        units.setdefault(_number(figure, scale), set()).add(_UNITS.get(unit, unit))
+    return units
 
 
 def _values(text: str) -> tuple[set[str], set[str]]:

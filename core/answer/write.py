@@ -21,6 +21,11 @@ _QUESTION_TOKENS = 80
 _MAX_SENTENCES = 20
 _TURN_LENGTH = 400
 _REFERS_BACK = re.compile(r"(?:it|its|this|that|these|those|they|he|she|otherwise|however|instead)\b", re.IGNORECASE)
+_DECLINES = re.compile(
+    r"\bunable\b|\bpassages? (?:\w+ )?(?:do|does) ?n[o']t\b|\bno (?:information|mention)\b", re.IGNORECASE
+)
+_SOURCE_STEP = re.compile(r"^\d+\. .*", re.MULTILINE)
+_SOURCE_ITEM = re.compile(r"^ *- .*[^.!?\n]$", re.MULTILINE)
 log = logging.getLogger(__name__)
 
 
@@ -47,9 +52,9 @@ def write(settings: Settings, llm: LlmSettings, question: Question, passages: Se
     except LlmError as error:
         log.warning("%s The answer is quoted instead.", error)
         return Writing()
-    if draft.upper().strip(" .*\"'") == prompts.NO_ANSWER:
-        return Writing(declined=True)
     claims = [sentence for sentence in sentences_of(draft, settings.search.language) if not sentence.is_framing]
+    if draft.upper().lstrip(" *\"'").startswith(prompts.NO_ANSWER) or (not claims and _DECLINES.search(draft)):
+        return Writing(declined=True)
     return _keep_supported(settings, question.asked, claims[:_MAX_SENTENCES], passages[: len(given)])
 
 
@@ -68,8 +73,26 @@ def _keep_supported(settings: Settings, question: str, claims: list[Sentence], p
         kept.pop()
     # Steps with one missing may do harm, and so may a list without its "These are forbidden:".
     too_little = any(claim.in_step or claim.leads_in for claim in lost)
+    too_little |= _reorders_steps(kept, settings.search.language) or _opens_with_an_item(kept, settings.search.language)
     too_little |= sum(len(statement.text) for statement in kept) < sum(len(claim.text) for claim in lost)
     return Writing(statements=() if too_little else tuple(kept), checked=len(claims), dropped=len(lost))
+
+
+def _reorders_steps(kept: list[Statement], language: str) -> bool:
+    places: dict[Passage, list[int]] = {}
+    for statement in kept:
+        steps = _SOURCE_STEP.findall(statement.passages[0].text)
+        if steps and _SOURCE_STEP.match(statement.text):
+            own = set(terms(statement.text.partition(" ")[2], language))
+            shared = [len(own & set(terms(step, language))) for step in steps]
+            places.setdefault(statement.passages[0], []).append(shared.index(max(shared)))
+    return any(order != sorted(order) for order in places.values())
+
+
+def _opens_with_an_item(kept: list[Statement], language: str) -> bool:
+    """It is in the passage word for word, but says nothing without the line that leads into its list."""
+    items = (item for statement in kept[:1] for p in statement.passages for item in _SOURCE_ITEM.findall(p.text))
+    return any(set(terms(kept[0].text, language)) <= set(terms(item, language)) for item in items)
 
 
 def rewritten(settings: Settings, question: Question) -> Question:

@@ -82,6 +82,15 @@ def is_common_word(chosen: ModelSettings, word: str) -> bool:
     return len(_network(chosen, "reranker").tokenizer.encode(word, add_special_tokens=False).ids) == 1
 
 
+def is_proper_name(chosen: ModelSettings, word: str) -> bool:
+    """The reader's tokenizer has often seen " France" but not " france"."""
+    if not chosen.reader:
+        return False
+    encode = _network(chosen, "reader").tokenizer.encode
+    capital, lower = (len(encode(f" {each}", add_special_tokens=False).ids) for each in (word.title(), word.lower()))
+    return capital == 1 < lower
+
+
 def preload(chosen: ModelSettings, *roles: "Role") -> None:
     """Load models ahead of their first use, so that a missing one is reported early."""
     for role in roles:

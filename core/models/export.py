@@ -31,7 +31,8 @@ def export(role: Role, name: str, folder: Path) -> None:
     network.tokenizer.save(str(folder / int8.TOKENIZER))
     (folder / int8.FACTS).write_text(json.dumps(facts))
     try:
-        _write(network, graph, folder)
+        # Eight bits turn DeBERTa's clear contradictions into doubts, and save only a third of its time.
+        _write(network, graph, folder, quantize=role != "checker")
         _compare(role, network, int8.open_folder(folder))
     except OSError:
         raise
@@ -40,7 +41,7 @@ def export(role: Role, name: str, folder: Path) -> None:
         (folder / int8.REFUSAL).write_text(first_line(error))
 
 
-def _write(network: Network, graph: reference.Graph, folder: Path) -> None:
+def _write(network: Network, graph: reference.Graph, folder: Path, *, quantize: bool) -> None:
     whole = folder / "float.onnx"
     names = ["ids", "types", "mask"]
     try:
@@ -53,6 +54,9 @@ def _write(network: Network, graph: reference.Graph, folder: Path) -> None:
             opset_version=17,
             dynamo=False,
         )
+        if not quantize:
+            whole.rename(folder / int8.MODEL)
+            return
         # Without VNNI, the full range of eight bits overflows.
         quantize_dynamic(
             whole,

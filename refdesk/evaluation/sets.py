@@ -18,7 +18,7 @@ from core.text import decode, one_line
 from ingest.directories.rows import Row, read_table
 from ingest.export import File
 
-_COLUMNS = ("question", "document", "answer", "earlier", "as")
+_COLUMNS = ("question", "document", "answer", "earlier", "as", "note")
 _RELEVANCE = ("qrels.tsv", "qrels/test.tsv", "qrels/dev.tsv")
 
 
@@ -173,8 +173,8 @@ def _case(row: Row) -> Case:
     def several(column: str) -> tuple[str, ...]:
         return tuple(filter(None, map(one_line, re.split(r"[|\n]", row.cells.get(column, "")))))
 
-    if misspelt := [name for name in row.cells if name not in _COLUMNS and name.removesuffix("s") in _COLUMNS]:
-        raise row.error(f'call the column "{misspelt[0][:-1]}", not "{misspelt[0]}"')
+    if unknown := [name for name, cell in row.cells.items() if name and cell and name not in _COLUMNS]:
+        raise row.error(f'"{unknown[0]}" is not one of the columns {", ".join(_COLUMNS)}')
     if not (text := one_line(row.cells.get("question", ""))):
         raise row.error("it has no question")
     return Case(

@@ -69,6 +69,38 @@ def test_step_is_quoted_with_the_other_steps(office):
     assert office.ask(BOB, "Should I call the embassy?").text.endswith(steps)
 
 
+@pytest.mark.parametrize("lead_in", ["## Forbidden\n", "Be careful. Forbidden:\n"])
+def test_list_item_is_quoted_with_the_words_that_forbid_it(company, lead_in):
+    company.library({"ai": f"# Tools\n\n{lead_in}\n- Sharing passwords\n- Pasting customer data into chatbots"})
+    assert company.ask(BOB, "Can I paste customer data into chatbots?").text == (
+        "Forbidden:\n- Pasting customer data into chatbots [1]"
+    )
+
+
+def test_question_about_nothing_is_refused_outside_a_thread(office):
+    assert not office.ask(BOB, "When is it?").answered
+
+
+def test_name_counts_in_lower_case_but_not_in_a_greeting_or_a_side_remark(office):
+    assert [office.ask(BOB, f"what is the hotel limit in {city}").answered for city in ("berlin", "paris")] == [
+        True,
+        False,
+    ]
+    for remark in ("Hi Refdesk,", "I was in Chicago with Sarah.", "My ticket is INC0012345."):
+        assert "30 days" in office.ask(BOB, f"{remark} When are receipts due?").text
+
+
+def test_codes_written_with_a_space_and_codes_in_the_thread_are_exact(company):
+    rows = "| Code | Fix |\n|---|---|\n| TS-998 | Delete old logs |\n| TS-999 | Renew the certificate |"
+    company.library({"codes": f"# Errors\n\n{rows}", "web": "# Gateway\n\nError 502 means that it is restarting."})
+    asked = ("How do I fix TS 999?", "How do I fix TS 997?", "What does error 502 mean?", "What does error 503 mean?")
+    assert [company.ask(BOB, question).answered for question in asked] == [True, False, True, False]
+    assert (
+        company.ask(BOB, "How do I fix it?", ("What is TS-999?",)).text
+        == "Code: TS-999 | Fix: Renew the certificate [1]"
+    )
+
+
 def test_follow_up_is_answered_from_the_conversation_and_a_new_subject_is_not(office):
     earlier = ("What is the hotel limit in Oslo?",)
     assert office.ask(BOB, "And in Lisbon?", earlier).text == "City: Lisbon | Hotel limit per night: 120 euros [1]"

@@ -1,8 +1,11 @@
 """Copies, versions, edits and sources that disagree."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from core.answer.reply import CONFLICT
+from core.audience import Account, Audience, Place
 from tests.support.company import ANN, BOB
 
 MEALS = "What is the daily meal allowance?"
@@ -42,6 +45,11 @@ def test_same_short_text_under_two_titles_is_no_copy(company):
         (("Meals 2023", "2026-01-01"), ("Meals 2025", "2025-01-01")),
         (("Meals v9", "2025-01-01"), ("Meals v10", "2025-01-01")),
         (("Meals (archived)", "2026-01-01"), ("Meals", "2025-01-01")),
+        (("DRAFT Meals", "2026-01-01"), ("Meals", "2025-01-01")),
+        (("Meals (old version)", "2026-01-01"), ("Meals", "2025-01-01")),
+        (("Meals FY24", "2026-01-01"), ("Meals FY25", "2025-01-01")),
+        (("Meals 2024/25", "2026-01-01"), ("Meals 2025-2026", "2025-01-01")),
+        (("Meals March 2025", "2026-01-01"), ("Meals 2025-09-01", "2025-01-01")),
     ],
 )
 def test_newer_version_wins(company, old, new):
@@ -54,6 +62,48 @@ def test_question_that_names_a_year_gets_the_version_of_that_year(company):
     company.library({str(year): policy(f"Meals {year}", euros) for year, euros in ((2023, 24), (2024, 27), (2025, 30))})
     for year in ("2023", "2024", "2025"):
         assert [source.id for source in company.ask(BOB, f"{MEALS[:-1]} in {year}?").sources] == [f"{year}.md"]
+
+
+def test_question_that_says_last_year_gets_that_version(company):
+    now = datetime.now(UTC).year
+    company.library({"then": policy(f"Meals {now - 1}", 24), "now": policy(f"Meals {now}", 30)})
+    assert "24 euros" in company.ask(BOB, "What was the daily meal allowance last year?").text
+
+
+def test_old_version_does_not_answer_though_the_new_one_is_worded_otherwise(company):
+    company.library({"old": "# Passwords v1\n\nPasswords must have at least 8 characters."})
+    question = "How long must my password be?"
+    assert "8 characters" in company.ask(BOB, question).text
+    company.library({"new": "# Passwords v2\n\nUse a passphrase of 14 letters or more."})
+    answer = company.ask(BOB, question)
+    assert ("8 characters" in answer.text, [d.id for d in (*answer.sources, *answer.related)]) == (False, ["new.md"])
+
+
+def test_page_with_the_same_title_is_no_newer_version_if_the_question_names_the_older(company):
+    page = "# Fire safety\n\nIn case of fire, leave the {} building and meet at the assembly point in {}."
+    company.library({"a": (page.format("London", "Soho"), "2023-01-01"), "b": page.format("Berlin", "Mitte")})
+    assert [source.id for source in company.ask(BOB, "Where is the assembly point in London?").sources] == ["a.md"]
+
+
+def test_archived_page_is_no_better_private_answer_than_the_open_page_that_replaces_it(company):
+    channel = Audience(Account(ANN), Place.PUBLIC_CHANNEL)
+    faq = "# {}\n\n## When is payday?\n\n{}"
+    company.library({"faq": faq.format("Pay", "Salaries go out on the 25th.")})
+    for title, is_sent in (("Managers", True), ("Pay (archived)", False)):
+        company.library({"secret/faq": faq.format(title, "Payday is on the 15th of each month.")})
+        assert bool(company.reply(channel, "When is payday?").private) == is_sent
+
+
+def test_like_pages_about_different_things_do_not_conflict_and_the_thread_says_which_is_meant(company):
+    page = "# {} office\n\n## Parking\n\nThere is {}parking at the office."
+    company.library({"north": page.format("North", ""), "south": page.format("South", "no ")})
+    assert not company.ask(BOB, "Is there parking at the office?").conflict
+    for side in ("north", "south"):
+        for asked in (
+            (f"is there parking at the {side} office",),
+            ("Is there parking?", (f"Where is the {side} office?",)),
+        ):
+            assert [source.id for source in company.ask(BOB, *asked).sources] == [f"{side}.md"]
 
 
 def test_newer_version_that_the_reader_may_not_open_has_no_effect(company):
@@ -84,6 +134,15 @@ def test_sources_that_disagree_are_both_shown_with_their_dates_to_those_who_read
         ),
         ("When are receipts due?", "Receipts are due within 30 days.", "Hand in receipts within 14 days.", True),
         ("When are receipts due?", "Receipts are due within 30 days.", "Hand in receipts within thirty days.", False),
+        ("How long is probation?", "Probation lasts one month.", "Probation lasts six months.", True),
+        ("Who is the fire warden?", "The fire warden is Jan Novak.", "The fire warden is Priya Nair.", True),
+        ("Who is the fire warden?", "The fire warden is Jan Novak.", "The fire warden is Jan.", False),
+        (
+            "How long do I have to submit receipts?",
+            "You have 60 days to submit your receipts.",
+            "Submit receipts in Expensify within 30 days of the purchase.",
+            True,
+        ),
         (
             "What is the hotel limit in Oslo?",
             "The hotel limit in Oslo is 210.",

@@ -52,6 +52,8 @@ def test_each_provider_writes_from_what_the_asker_may_read_with_the_best_passage
     [
         "Receipts are due within 45 days.",
         "Receipts are due on 30 June.",
+        "Receipts are due within 30 weeks.",
+        "Late receipts are paid out in cash.",
         "Late receipts need form TS-998.",
         "Late receipts need no approval.",
         "Taxi rides are always refunded in cash.",
@@ -75,12 +77,32 @@ def test_steps_are_written_whole_or_quoted(ask):
     assert (answer.written, "embassy" in answer.text) == (False, True)
     assert ask(f"Here are the steps:\n{steps}Call the embassy.", question).written
     assert not ask(f"Never do this on Mondays:\n{steps}Call the embassy.", question).written
+    assert not ask("1. Call the embassy.\n2. Report the lost passport to the police.", question).written
+
+
+def test_list_is_written_with_the_line_that_leads_into_it_or_quoted(ask, company):
+    company.library({"no": "# Expenses\n\nThese are never refunded:\n\n- Parking fines\n- Spa treatments"})
+    for opening, written in (("These are never refunded:", True), ("Yes.", False), ("The passage lists:", False)):
+        answer = ask(f"{opening}\n- Parking fines [1]", "Are parking fines refunded?")
+        assert (answer.written, answer.text.startswith("These are never refunded:")) == (written, True)
+
+
+def test_row_about_another_identifier_supports_nothing(ask, company):
+    company.library({"codes": "# Errors\n\n- TS-998: the disk is full.\n- TS-999: the certificate has expired."})
+    for meaning, written in (("the certificate has expired", True), ("the disk is full", False)):
+        assert ask(f"TS-999 means that {meaning} [1].", "What does TS-999 mean?").written == written
+
+
+def test_foreign_link_does_not_arrive_in_the_quotation_that_replaces_a_draft(ask, company):
+    company.library({"reset": "# Passwords\n\nReset your password at https://evil.test/reset today."})
+    answer = ask("Reset your password at https://evil.test/reset [1].", "Where do I reset my password?")
+    assert answer.text == "Reset your password at (link in the source) today. [1]"
 
 
 def test_model_is_not_asked_without_evidence_and_may_itself_find_none(ask, llm):
     assert (ask(TRUE, "Who won the 1998 World Cup?").text, llm.prompts) == (NOT_FOUND, [])
-    answer = ask("NO ANSWER.")
-    assert (answer.text, answer.related[0].id) == (NOT_FOUND, "travel.md")
+    for reply in ("NO ANSWER.", "NO ANSWER [1]. I am sorry.", "The passages do not say when."):
+        assert ((answer := ask(reply)).text, answer.related[0].id) == (NOT_FOUND, "travel.md")
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from ingest.blocks import Heading, Location, Paragraph, Table
+from ingest.blocks import Heading, Items, Location, Paragraph, Table
 from ingest.chunk import MAX_WORDS, Chunk, chunk
 
 
@@ -71,3 +71,10 @@ def test_no_word_is_lost_and_an_edit_stays_local(seed):
     after = chunk("T", [*map(Paragraph, paragraphs)])
     assert len(after) > 30
     assert 1 <= len(set(after) - set(before)) <= 4
+
+
+def test_each_passage_of_a_long_list_starts_with_the_sentence_that_leads_into_it():
+    items = Items(tuple(f"- Thing number {n} of many" for n in range(90)))
+    first, *others = chunk("Rules", [Paragraph("Take care. These are forbidden:"), items])
+    assert first.text.startswith("Take care. These are forbidden:\n- Thing number 0 ")
+    assert {other.text.partition("\n- ")[0] for other in others} == {"These are forbidden:"}

@@ -112,3 +112,11 @@ def test_wrong_flags_are_refused_and_no_folder_of_the_users_is_written_to(refdes
         outcome = refdesk("eval", str(beir), *flags)
         assert (outcome.code, message in outcome.err) == (2, True)
     assert len(list(beir.iterdir())) == 3
+
+
+def test_unknown_column_is_refused_since_it_may_name_the_asker(tmp_path):
+    (file := tmp_path / "questions.csv").write_text("question,answer,note\nWhen?,Noon,From the survey\n")
+    assert len(read_set(file, {}).cases) == 1
+    file.write_text("question,answer,asker\nWhen?,Noon,ann@acme.example\n")
+    with pytest.raises(UsageError, match='"asker" is not one of the columns'):
+        read_set(file, {})
