@@ -17,37 +17,37 @@ from core.text import sentences, with_context
 
 Test = Literal["values", "wording", "entailment"]
 _EVIDENCE = 3
-_MIN_ENTAILED = -3.0
+_MIN_ENTAILED = -5.0
 _FOR_EACH_NEW_WORD = 0.7
-_MAX_NEEDED = 5.0
-_MAX_CONTRADICTED = 0.5
+_MAX_NEEDED = 4.0
+_MAX_CONTRADICTED = 0.9
+_SURELY_CONTRADICTED = 0.995
 
 
 def support_for(
     settings: Settings,
-    question: str,
     claims: Sequence[Sentence],
     passages: Sequence[Passage],
     without: frozenset[Test] = frozenset(),
 ) -> list[tuple[Passage, ...]]:
     """For each sentence, the passages that support it. The model takes one core a sentence."""
     with ThreadPoolExecutor(os.cpu_count()) as threads:
-        return list(threads.map(lambda claim: _supporting(settings, question, claim, passages, without), claims))
+        return list(threads.map(lambda claim: _supporting(settings, claim, passages, without), claims))
 
 
 def _supporting(
-    settings: Settings, question: str, sentence: Sentence, passages: Sequence[Passage], without: frozenset[Test]
+    settings: Settings, sentence: Sentence, passages: Sequence[Passage], without: frozenset[Test]
 ) -> tuple[Passage, ...]:
     """Small models cite the wrong passage or none, so a sentence ends up citing those that do support it."""
     cited = [passage for number, passage in enumerate(passages, start=1) if number in sentence.cited]
     for among in dict.fromkeys(map(tuple, filter(None, (cited, passages)))):
-        if found := _support(settings, question, sentence.text, among, without):
+        if found := _support(settings, sentence.text, among, without):
             return found
     return ()
 
 
 def _support(
-    settings: Settings, question: str, sentence: str, passages: Sequence[Passage], without: frozenset[Test]
+    settings: Settings, sentence: str, passages: Sequence[Passage], without: frozenset[Test]
 ) -> tuple[Passage, ...]:
     """The passages that support the sentence, or none.
 
@@ -63,7 +63,7 @@ def _support(
     whole = " ;\n".join(passage.in_context("\n".join(lines[passage])) for passage in evidence)
     if "values" not in without and not values.are_stated(sentence, whole):
         return ()
-    new = 0 if "wording" in without else len(own - set(terms(f"{whole}\n{question}", language)))
+    new = 0 if "wording" in without else len(own - set(terms(whole, language)))
     needed = min(_MIN_ENTAILED + _FOR_EACH_NEW_WORD * new, _MAX_NEEDED)
     if "entailment" in without:
         return tuple(evidence) if needed <= 0 else ()
@@ -71,9 +71,9 @@ def _support(
     few = "\n".join(with_context(p.document.title, p.section, " ".join(own)).strip() for p, own in evidence.items())
     for premise in dict.fromkeys((few, whole)):
         [verdict] = models.entail(settings.models, [(premise, sentence)])
-        if verdict.contradicted >= _MAX_CONTRADICTED:
+        if verdict.contradicted >= _SURELY_CONTRADICTED:
             break
-        if verdict.entailed >= 1 / (1 + math.exp(-needed)):
+        if verdict.contradicted < _MAX_CONTRADICTED and verdict.entailed >= 1 / (1 + math.exp(-needed)):
             return tuple(evidence)
     return ()
 

@@ -55,13 +55,13 @@ def write(settings: Settings, llm: LlmSettings, question: Question, passages: Se
     claims = [sentence for sentence in sentences_of(draft, settings.search.language) if not sentence.is_framing]
     if draft.upper().lstrip(" *\"'").startswith(prompts.NO_ANSWER) or (not claims and _DECLINES.search(draft)):
         return Writing(declined=True)
-    return _keep_supported(settings, question.asked, claims[:_MAX_SENTENCES], passages[: len(given)])
+    return _keep_supported(settings, claims[:_MAX_SENTENCES], passages[: len(given)])
 
 
-def _keep_supported(settings: Settings, question: str, claims: list[Sentence], passages: Sequence[Passage]) -> Writing:
+def _keep_supported(settings: Settings, claims: list[Sentence], passages: Sequence[Passage]) -> Writing:
     kept: list[Statement] = []
     lost: list[Sentence] = []
-    support = support_for(settings, question, claims, passages)
+    support = support_for(settings, claims, passages)
     for before, claim, found in zip([None, *claims], claims, support, strict=False):
         # Without the sentence before it, "It" would come to mean something else.
         orphaned = bool(lost) and before is lost[-1] and _REFERS_BACK.match(claim.text)

@@ -30,7 +30,7 @@ def score_support(settings: Settings, answers: Iterable[Labelled], without: froz
         ]
         sentences = sentences_of(answer.response, settings.search.language)
         claims = [sentence for sentence in sentences if not sentence.is_framing]
-        support = support_for(settings, answer.question, claims, passages, without)
+        support = support_for(settings, claims, passages, without)
         lost = [claim for claim, found in zip(claims, support, strict=True) if not found]
         counts.update(answers=1, sentences_checked=len(claims), framing_removed=len(sentences) - len(claims))
         verdicts.append((not answer.supported, bool(lost)))
