@@ -9,6 +9,7 @@ from core.answer.names import is_written_otherwise, names_in
 from core.identifiers import fit, is_about_others, named_in
 from core.passage import Passage
 from core.pleasantries import without_greeting
+from core.question import Question
 from core.search import Found
 from core.settings import Settings
 from core.terms import terms
@@ -19,6 +20,9 @@ _MAX_MARGIN = 12.0
 _USUAL_LEAD = 0.3
 # With a third of a follow-up's words in the passage, the thread counts in full.
 _ENOUGH_WORDS = 1 / 3
+_ABOUT_NOTHING = re.compile(
+    r"\b(?:[Ii]t|(?i:tell|give|provide|show|explain|elaborate|find|know|more|else|examples?|details?|information))\b"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +45,7 @@ def weigh(settings: Settings, found: Found) -> list[Evidence]:
     """For the few best passages, the likeliest first."""
     question, chosen, language = found.question, settings.models, settings.search.language
     thread = question.in_thread(language)
-    own = set(terms(re.sub(r"\b[Ii]t\b", "", question.asked), language))
+    own = set(terms(_ABOUT_NOTHING.sub("", question.asked), language))
     # "When is it?" is about nothing, however well a passage seems to fit.
     if not (own or thread):
         return []
@@ -49,10 +53,7 @@ def weigh(settings: Settings, found: Found) -> list[Evidence]:
     passages = _shortlist(found, about)
     texts = [passage.in_context() for passage in passages]
     spans = models.read(chosen, question.asked, texts) if chosen.reader else [None] * len(texts)
-    alone = [passage.relevance for passage in passages]
-    if (focus := question.focus(language)) != question.asked:
-        alone = list(map(max, alone, models.rerank(chosen, focus, texts)))
-    in_thread = models.rerank(chosen, thread, texts) if thread else alone
+    alone, in_thread = _relevances(settings, question, passages, has_subject=bool(own))
     weighed = []
     for passage, text, span, relevance, with_thread in zip(passages, texts, spans, alone, in_thread, strict=True):
         present = set(terms(text, language))
@@ -70,7 +71,7 @@ def weigh(settings: Settings, found: Found) -> list[Evidence]:
         weighed.append(
             Evidence(
                 passage=passage,
-                asked=thread if thread and gain and not own & present else question.asked,
+                asked=thread if thread and (gain or not own) and not own & present else question.asked,
                 about=thread if thread and not named_in(about) and fit(thread, text) > 0 else about,
                 confidence=0 if fit(about, text) == -1 else 1 / (1 + math.exp(-odds)),
                 missing_name=missing,
@@ -79,6 +80,22 @@ def weigh(settings: Settings, found: Found) -> list[Evidence]:
             )
         )
     return sorted(weighed, key=lambda evidence: -evidence.confidence)
+
+
+def _relevances(
+    settings: Settings, question: Question, passages: list[Passage], *, has_subject: bool
+) -> tuple[list[float], list[float]]:
+    """Of each passage to the question alone, and to the question in its thread."""
+    chosen, texts = settings.models, [passage.in_context() for passage in passages]
+    thread, focus = question.in_thread(settings.search.language), question.focus(settings.search.language)
+    if thread and not has_subject:
+        # "Can you give an example?" fits any page that speaks of examples.
+        earlier = models.rerank(chosen, thread.removesuffix(question.asked), texts)
+        return earlier, earlier
+    alone = [passage.relevance for passage in passages]
+    if focus != question.asked:
+        alone = list(map(max, alone, models.rerank(chosen, focus, texts)))
+    return alone, models.rerank(chosen, thread, texts) if thread else alone
 
 
 def _shortlist(found: Found, about: str) -> list[Passage]:

@@ -78,7 +78,11 @@ def test_list_item_is_quoted_with_the_words_that_forbid_it(company, lead_in):
 
 
 def test_question_about_nothing_is_refused_outside_a_thread(office):
+    office.write("files/style.md", "# Style\n\nYou can give an example in each report.")
+    office.sync()
     assert not office.ask(BOB, "When is it?").answered
+    assert not office.ask(BOB, "Can you give an example?").answered
+    assert office.ask(BOB, "Can you give an example?", ("What is the hotel limit?",)).sources[0].id == "travel.md"
 
 
 def test_name_counts_in_lower_case_but_not_in_a_greeting_or_a_side_remark(office):
