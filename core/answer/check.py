@@ -2,8 +2,10 @@
 
 import math
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from typing import Literal
 
 from core import models
@@ -17,6 +19,7 @@ from core.text import sentences, with_context
 
 Test = Literal["values", "wording", "entailment"]
 _EVIDENCE = 3
+_BETWEEN_CLAUSES = re.compile(r"[,;:()|]|\b(?:but|and|because|so|if|unless|when|that|which)\b")
 _MIN_ENTAILED = -5.0
 _FOR_EACH_NEW_WORD = 0.7
 _MAX_NEEDED = 4.0
@@ -63,6 +66,8 @@ def _support(
     whole = " ;\n".join(passage.in_context("\n".join(lines[passage])) for passage in evidence)
     if "values" not in without and not values.are_stated(sentence, whole):
         return ()
+    if "wording" not in without and _loses_a_denial(sentence, chain(*evidence.values()), language):
+        return ()
     new = 0 if "wording" in without else len(own - set(terms(whole, language)))
     needed = min(_MIN_ENTAILED + _FOR_EACH_NEW_WORD * new, _MAX_NEEDED)
     if "entailment" in without:
@@ -76,6 +81,14 @@ def _support(
         if verdict.contradicted < _MAX_CONTRADICTED and verdict.entailed >= 1 / (1 + math.exp(-needed)):
             return tuple(evidence)
     return ()
+
+
+def _loses_a_denial(claim: str, evidence: Iterable[str], language: str) -> bool:
+    """The model takes "contractors, who may not work abroad" to say that they may."""
+    own = set(terms(claim, language))
+    clauses = [clause for sentence in evidence for clause in _BETWEEN_CLAUSES.split(sentence)]
+    shared, affirms = max((len(own & set(terms(clause, language))), not values.denies(clause)) for clause in clauses)
+    return not affirms and not values.denies(claim) and 2 * shared >= len(own)
 
 
 def _closest_sentences(wanted: set[int], lines: dict[Passage, list[str]], language: str) -> dict[Passage, list[str]]:

@@ -11,7 +11,6 @@ from core.versions import likeness, subject_of
 _SAME_SENTENCE = 0.6
 _SAME_WORDS = 0.4
 _SAME_MATTER = 0.2
-_DENIAL = re.compile(r"\b(?:not|no|never|cannot|forbidden|prohibited|banned)\b|n['\u2019]t\b", re.IGNORECASE)
 
 
 def disagree(one: tuple[Evidence, str], other: tuple[Evidence, str], language: str) -> bool:
@@ -24,9 +23,7 @@ def disagree(one: tuple[Evidence, str], other: tuple[Evidence, str], language: s
     if (same_subject and first.passage.document.title != second.passage.document.title) or _are_siblings(first, second):
         return False
     alike = likeness(said, also_said, language)
-    if alike >= _SAME_SENTENCE and (
-        _differ(said, also_said) or bool(_DENIAL.search(said)) != bool(_DENIAL.search(also_said))
-    ):
+    if alike >= _SAME_SENTENCE and (_differ(said, also_said) or values.denies(said) != values.denies(also_said)):
         return True
     if _name_another(one, other):
         return True

@@ -87,6 +87,13 @@ def test_list_is_written_with_the_line_that_leads_into_it_or_quoted(ask, company
         assert (answer.written, answer.text.startswith("These are never refunded:")) == (written, True)
 
 
+def test_sentence_that_loses_a_denial_is_dropped(ask, company):
+    text = "You may work from another country. This does not apply to contractors, who may not work abroad at all."
+    company.library({"remote": f"# Remote work\n\n{text}"})
+    for draft, written in (("Contractors cannot work abroad.", True), ("Yes, contractors can work abroad.", False)):
+        assert ask(draft, "Can contractors work abroad?").written == written
+
+
 def test_row_about_another_identifier_supports_nothing(ask, company):
     company.library({"codes": "# Errors\n\n- TS-998: the disk is full.\n- TS-999: the certificate has expired."})
     for meaning, written in (("the certificate has expired", True), ("the disk is full", False)):
