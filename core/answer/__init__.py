@@ -11,7 +11,7 @@ from core.answer.evidence import Evidence, weigh
 from core.answer.links import without_foreign_links
 from core.answer.quote import quote
 from core.answer.reply import ANSWERED_IN_PRIVATE, NOT_FOUND_HERE, Answer, Reply, Statement
-from core.answer.write import rewritten, write
+from core.answer.write import misses_the_point, rewritten, write
 from core.audience import Audience, Place
 from core.database import Database
 from core.documents import Document
@@ -111,7 +111,9 @@ def _answer(settings: Settings, found: Found, to_beat: float = -math.inf) -> Ans
     if writing.declined:
         return refusal
     answer = replace(quoted, checked=writing.checked, dropped=writing.dropped)
-    return replace(answer, statements=writing.statements, written=True) if writing.statements else answer
+    if not writing.statements or misses_the_point(writing, good[0], settings.search.language):
+        return answer
+    return replace(answer, statements=writing.statements, written=True)
 
 
 def _related(passages: list[Passage]) -> tuple[Document, ...]:

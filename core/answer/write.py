@@ -5,8 +5,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from core.answer import values
 from core.answer.check import support_for
 from core.answer.draft import Sentence, sentences_of
+from core.answer.evidence import Evidence
 from core.answer.links import is_harmless
 from core.answer.reply import Statement
 from core.llm import LlmError, complete, prompts, tokens_in
@@ -93,6 +95,14 @@ def _opens_with_an_item(kept: list[Statement], language: str) -> bool:
     """It is in the passage word for word, but says nothing without the line that leads into its list."""
     items = (item for statement in kept[:1] for p in statement.passages for item in _SOURCE_ITEM.findall(p.text))
     return any(set(terms(kept[0].text, language)) <= set(terms(item, language)) for item in items)
+
+
+def misses_the_point(writing: Writing, best: Evidence, language: str) -> bool:
+    """It has nothing of what the reader takes for the answer. Small models pick the wrong name from a true list."""
+    text = "\n".join(statement.text for statement in writing.statements)
+    wanted = set(terms(best.span, language)) - set(terms(best.asked, language))
+    has_a_value = values.claimed(best.span) & values.stated(text)
+    return bool(wanted) and wanted.isdisjoint(terms(text, language)) and not has_a_value
 
 
 def rewritten(settings: Settings, question: Question) -> Question:

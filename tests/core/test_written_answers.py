@@ -90,8 +90,15 @@ def test_list_is_written_with_the_line_that_leads_into_it_or_quoted(ask, company
 def test_sentence_that_loses_a_denial_is_dropped(ask, company):
     text = "You may work from another country. This does not apply to contractors, who may not work abroad at all."
     company.library({"remote": f"# Remote work\n\n{text}"})
-    for draft, written in (("Contractors cannot work abroad.", True), ("Yes, contractors can work abroad.", False)):
+    for draft, written in (("Contractors may not work abroad.", True), ("Yes, contractors can work abroad.", False)):
         assert ask(draft, "Can contractors work abroad?").written == written
+
+
+def test_supported_sentence_that_misses_the_point_gives_way_to_a_quotation(ask):
+    question = "What is the monthly limit of a company card?"
+    assert ask("The monthly limit is 1500 euros [1].", question).written
+    answer = ask("Card receipts are uploaded in the Spend app [1].", question)
+    assert (answer.written, answer.dropped, "1,500 euros" in answer.text) == (False, 0, True)
 
 
 def test_row_about_another_identifier_supports_nothing(ask, company):
