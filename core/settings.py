@@ -31,6 +31,7 @@ _MULTILINGUAL = {
     "reranker": "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
     "reader": "",
     "checker": "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli",
+    "threshold": 0.6,
 }
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
