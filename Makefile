@@ -35,5 +35,5 @@ $(VENV)/installed: pyproject.toml constraints.txt
 		|| { $(PIP) uv && $(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --torch-backend cpu '$(TORCH)'; } \
 		|| echo "No CPU build of torch is within reach, so the larger default build is installed."; \
 	fi
-	@$(PIP) --constraint constraints.txt --editable '.[dev]'
+	@$(PIP) --no-compile --constraint constraints.txt --editable '.[dev]'
 	@touch $@

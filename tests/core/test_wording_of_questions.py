@@ -90,7 +90,7 @@ def test_language_setting_chooses_models_that_answer_in_it_and_across_languages(
         }
     )
     company.config.write_text(
-        '[organization]\ndomains = ["acme.example"]\n[search]\nlanguage = "de-DE"\n'
+        '[organization]\ndomains = ["acme.example"]\n[search]\nlanguage = "de-DE"\n[models]\nint8 = false\n'
         '[sources.files]\nkind = "folder"\npath = "files"\nreaders = ["everyone"]'
     )
     assert company.sync().embedded == 2
