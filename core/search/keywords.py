@@ -14,8 +14,10 @@ import numpy
 from numpy.typing import NDArray
 
 from core.db.database import array_of
-from core.search.corpus import SQL, Hit, ScopedCorpus
+from core.db.queries import Queries
+from core.search.corpus import Hit, ScopedCorpus
 
+SQL = Queries("core.search", "postings")
 _K1, _B = 1.2, 0.75
 _POSTING = numpy.dtype([("passage", ">i8"), ("document", ">i4"), ("frequency", ">i2"), ("length", ">i2")])
 # What one question may cost: postings read in a row, and lookups of one term in one document.
@@ -95,7 +97,7 @@ def _look_up(corpus: ScopedCorpus, terms: Collection[int], documents: NDArray[nu
 
 
 def _postings(corpus: ScopedCorpus, query: str, terms: Collection[int], **among: bytes | str) -> Postings:
-    """Run a query of search.sql that gives packed postings, and unpack them by term."""
+    """Run a query of postings.sql that gives packed postings, and unpack them by term."""
     rows = corpus.scope.read(SQL[query], terms=list(terms), **among) if terms else []
     return {term: numpy.frombuffer(data, _POSTING) for term, data in rows if data}
 

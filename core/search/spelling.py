@@ -7,7 +7,8 @@ from string import ascii_lowercase
 
 from core.language.terms import term_of, words
 from core.models.vocabulary import Vocabulary
-from core.search.corpus import SQL, ScopedCorpus
+from core.search.corpus import ScopedCorpus
+from core.search.keywords import SQL
 
 _WORD = re.compile(r"[^\W_]+")
 _PLAIN_WORD = re.compile(r"(?<![\w./@-])[^\W\d_]{4,20}(?![\w/@-]|\.\w|'t)")
