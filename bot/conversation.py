@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from bot import auditing, feedback, home, thread
+from bot import auditing, feedback, home, thread, tokens
 from bot.admin import alerts, commands, contacts, reports
 from bot.attachments import Attachments
 from bot.context import MessageContext
@@ -82,6 +82,10 @@ def _run_command_or_ask(context: MessageContext) -> None:
     """Handle a message that is addressed to the bot, as a command if it is one and otherwise as a question."""
     if context.is_admin:
         contacts.remember_admin(context)
+    if tokens.is_command(context):
+        if not context.replied:
+            tokens.run_command(context)
+        return
     if _points_above(context) and _answer_above(context):
         return
     command = None if context.message.files and not context.text else commands.command_in(context)

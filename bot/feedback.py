@@ -13,7 +13,7 @@ _REFERENCE = re.compile(r"(open|private)-(\d{1,18})")
 _OFFER = (
     "Sorry that did not help. I can send your question to the admins, with your address, so that they can fill the gap."
 )
-_MAX_COMMENT = 1000
+MAX_COMMENT = 1000
 _WHO_SEES = (
     "Your vote is counted. Admins see a comment beside its question, if that was asked in a public channel or you "
     "send it in."
@@ -52,7 +52,7 @@ def vote(context: MessageContext) -> None:
     context.database.run(SQL["vote"], **_comment_on(question, context), helpful=helpful)
     # Teams has asked for a comment already, in a form of its own.
     if not helpful and COMMENT_FIELD not in context.message.fields and not context.replied:
-        field = Field(name=COMMENT_FIELD, label="What was wrong or missing?", max_length=_MAX_COMMENT)
+        field = Field(name=COMMENT_FIELD, label="What was wrong or missing?", max_length=MAX_COMMENT)
         form = Form(title="Add a comment", fields=(field,), submit=Button("Send", Kind.COMMENT, about))
         with context.optional("the form for a comment"):
             context.show_form(Post(_WHO_SEES, form=form))
@@ -73,7 +73,7 @@ def comment(context: MessageContext) -> None:
 
 def _comment_on(question: Any, context: MessageContext) -> dict[str, Any]:
     """Return which vote is the sender's, and the comment that came with their message."""
-    text = context.message.fields.get(COMMENT_FIELD, "").strip()[:_MAX_COMMENT]
+    text = context.message.fields.get(COMMENT_FIELD, "").strip()[:MAX_COMMENT]
     return {"id": question.id, "private": question.private, "voter": context.message.sender, "comment": text or None}
 
 

@@ -4,6 +4,7 @@ A home tab and its prompts stay until they are replaced, so they would outlast a
 name no document and no person. Each prompt is answered within the rights of the moment when it is clicked.
 """
 
+from bot import tokens
 from bot.admin.reports import health
 from bot.context import MessageContext
 from bot.platform import Button, Field, Form, Kind, Post, Quote
@@ -50,6 +51,8 @@ def _ways_to_ask(context: MessageContext) -> Quote:
     ]
     if prefix := context.platform.prefix:
         lines.append(f"- Type {prefix}and a question anywhere, and only you see the answer.")
+    if context.settings.api.tokens_in_chat:
+        lines.append(tokens.HELP)
     return _own("\n".join(lines))
 
 

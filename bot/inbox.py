@@ -28,6 +28,7 @@ from core.language.text import clean
 from core.logs import about_question
 from core.questions.service import QuestionService
 from core.settings.schema import MAX_QUESTION, Settings
+from core.tokens.secret import without_secrets
 
 SQL = Queries("bot", "inbox")
 # Longer than a replica takes to reconnect once the database is back.
@@ -68,10 +69,9 @@ class Inbox:
 
     def record(self, message: Message) -> None:
         """Store a message, unless it is a redelivery, and wake a thread to handle it."""
-        # Past the limit, only the length still matters.
-        fields = {clean(name): clean(value)[: 2 * MAX_QUESTION] for name, value in message.fields.items()}
+        fields = {clean(name): _storable(value) for name, value in message.fields.items()}
         files = [{key: clean(value) for key, value in vars(file).items()} for file in message.files]
-        stored = {"text": clean(message.text)[: 2 * MAX_QUESTION], "place": Jsonb(message.place)}
+        stored = {"text": _storable(message.text), "place": Jsonb(message.place)}
         stored |= {"fields": Jsonb(fields), "files": Jsonb(files)}
         values = vars(message) | stored | {"platform": self.platform.name}
         try:
@@ -204,3 +204,8 @@ class Inbox:
             deadline = time.monotonic() + _FINISH_SECONDS
             for thread in threads:
                 thread.join(max(deadline - time.monotonic(), 0))
+
+
+def _storable(text: str) -> str:
+    """Return what someone typed as it is stored. Past the limit on a question, only the length still matters."""
+    return without_secrets(clean(text))[: 2 * MAX_QUESTION]

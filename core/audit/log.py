@@ -15,7 +15,9 @@ from core.llm.types import Usage
 from core.settings.schema import Settings
 
 SQL = Queries("core.audit", "log")
-ASK, SEARCH = "ask", "search"
+ASK, SEARCH, FETCH = "ask", "search", "fetch"
+API, MCP = "api", "mcp"
+"""The ways in for programs, as an entry's `via` names them."""
 PUBLIC = "public channel"
 
 
@@ -33,6 +35,7 @@ class Outcome(StrEnum):
     DONE = "done"
     UNCHANGED = "unchanged"
     NOT_FOUND = "not found"
+    CAPPED = "over the cap"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +45,7 @@ class Entry:
     action: str
     outcome: Outcome = Outcome.DONE
     via: str
-    """The chat platform, or the command line."""
+    """The chat platform, the API, MCP or the command line."""
     account: str
     """The platform's id for the sender, or the operator's login."""
     actor: str | None = None
@@ -111,7 +114,7 @@ def expire(database: Database, settings: Settings) -> None:
 
 
 def erase(database: Database, action: Entry, address: str) -> tuple[int, int]:
-    """Delete a person's questions and votes under all of their addresses.
+    """Delete a person's questions, votes and tokens under all of their addresses.
 
     The verified answers that they wrote stay, but lose their name and so their mark. Return the numbers of questions
     and of such answers.

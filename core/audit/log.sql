@@ -62,6 +62,10 @@ WITH messages AS (
     DELETE FROM admitted_question WHERE id IN (
         SELECT id FROM admitted_question WHERE received < now() - interval '3 hours' FOR UPDATE SKIP LOCKED
     )
+), taken AS (
+    DELETE FROM taken_document WHERE id IN (
+        SELECT id FROM taken_document WHERE taken < now() - interval '1 hour' FOR UPDATE SKIP LOCKED
+    )
 )
 UPDATE question SET text = NULL WHERE id IN (
     SELECT id FROM question WHERE text IS NOT NULL AND sent_in IS NULL AND asked < now() - interval '7 days'
@@ -96,7 +100,8 @@ WITH accounts AS (
     SELECT DISTINCT via, account FROM audit WHERE actor = ANY(%(addresses)s::text[])
 ), entries AS (
     DELETE FROM audit
-    WHERE action IN ('ask', 'search') AND (person = ANY(%(addresses)s::text[]) OR (via, account) IN (TABLE accounts))
+    WHERE action IN ('ask', 'search', 'fetch', 'feedback')
+      AND (person = ANY(%(addresses)s::text[]) OR (via, account) IN (TABLE accounts))
     RETURNING id
 ), questions AS (
     DELETE FROM question WHERE (platform, asker) IN (TABLE accounts)
@@ -105,6 +110,12 @@ WITH accounts AS (
 ), answers AS (
     UPDATE verified_answer SET author = NULL, review_asked_for = NULL WHERE author = ANY(%(addresses)s::text[])
     RETURNING id
+), tokens AS (
+    DELETE FROM token WHERE person = ANY(%(addresses)s::text[])
+), taken AS (
+    DELETE FROM taken_document WHERE person = ANY(%(addresses)s::text[])
+), admitted AS (
+    DELETE FROM admitted_question WHERE sender = ANY(%(addresses)s::text[])
 ), profiles AS (
     DELETE FROM slack_profile
     WHERE lower(split_part(account, ' ', 2)) = ANY(%(addresses)s::text[]) OR ('slack', id) IN (TABLE accounts)

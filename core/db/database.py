@@ -67,7 +67,7 @@ def _configure_without_text(connection: Connection) -> None:
 class Database:
     """A pool of connections."""
 
-    def __init__(self, url: str, *, with_text: bool = True) -> None:
+    def __init__(self, url: str, *, with_text: bool = True, timeout: float = _TIMEOUT) -> None:
         self._url = url
         self._pool: ConnectionPool[Connection] = ConnectionPool(
             url,
@@ -76,7 +76,7 @@ class Database:
             check=ConnectionPool.check_connection,
             min_size=1,
             max_size=10,
-            timeout=_TIMEOUT,
+            timeout=timeout,
             # The pauses between attempts double, so a long outage would otherwise be followed by as long a wait.
             reconnect_timeout=_TIMEOUT / 2,
             open=True,
@@ -101,9 +101,12 @@ class Database:
             connection.execute(joining if shared else start, prepare=False)
             yield connection
 
-    def without_text(self) -> "Database":
-        """Open another pool, in which a query for a document's title or text fails unless it runs in a scope."""
-        return Database(self._url, with_text=False)
+    def without_text(self, timeout: float = _TIMEOUT) -> "Database":
+        """Open another pool, in which a query for a document's title or text fails unless it runs in a scope.
+
+        `timeout` is how many seconds a query waits for a connection.
+        """
+        return Database(self._url, with_text=False, timeout=timeout)
 
     def session(self) -> Connection:
         """Open a connection outside the pool, for locks and settings that must end when it is closed."""

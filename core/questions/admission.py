@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from core.audit.log import API, ASK, MCP, SEARCH
 from core.db.database import Database
 from core.db.queries import Queries
 from core.gate.readers import Reader, identify, is_admin, is_in_pilot
@@ -21,7 +22,7 @@ class Admission:
     settings: Settings
 
     def reason_to_decline(self, request: Request) -> Declined | None:
-        """Return why the question is turned away, or None after counting it towards the asker's rate limit."""
+        """Return why the request is turned away, or None. A question or a search counts towards the rate limit."""
         with self.database.snapshot() as connection:
             [reader] = identify(connection, self.settings, [request.asker])
             paused = is_paused(connection)
@@ -36,18 +37,26 @@ class Admission:
         # Answering everything would never shorten a long queue.
         if request.backlogged:
             return Declined.BUSY
-        is_free = reply_to_small_talk(request.text) and not request.read_attachments
-        if not is_free and not self._is_within_rate_limit(request):
+        if _counts_as_a_question(request) and not self._is_within_rate_limit(request):
             return Declined.TOO_MANY
         return None
 
     def _is_within_rate_limit(self, request: Request) -> bool:
         """Tell whether the sender may ask another question this minute, and if so count this one."""
-        asked = {"id": request.id, "via": request.entry.via, "sender": request.entry.account}
+        # One token opens both the API and MCP, so they share a limit.
+        via = API if request.entry.via == MCP else request.entry.via
+        asked = {"id": request.id, "via": via, "sender": request.entry.account}
         limit = {"received": request.received, "limit": self.settings.chat.questions_per_minute}
         with self.database.transaction() as connection:
             connection.execute(SQL["lock_sender"], asked)
             return bool(connection.execute(SQL["admit"], asked | limit).fetchall())
+
+
+def _counts_as_a_question(request: Request) -> bool:
+    """Tell whether the request needs a search. Small talk, a vote and a whole document need none."""
+    if request.entry.action == ASK:
+        return bool(request.read_attachments) or not reply_to_small_talk(request.text)
+    return request.entry.action == SEARCH
 
 
 def _why_barred(request: Request, reader: Reader) -> Declined:

@@ -12,7 +12,8 @@ from core.answer.types import Answer
 from core.audit.log import Entry
 from core.conversation.intents import Intent
 from core.conversation.types import Exchange
-from core.search.query import Turn
+from core.errors import RefdeskError
+from core.search.query import Turn as Turn
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,8 +79,16 @@ class Declined(Enum):
     TOO_MANY = auto()
 
 
+class DeclinedError(RefdeskError):
+    """A request was turned away, and its caller waits for a result."""
+
+    def __init__(self, reason: Declined) -> None:
+        super().__init__(f"The request was declined: {reason.name.lower().replace('_', ' ')}.")
+        self.reason = reason
+
+
 class Responder(Protocol):
-    """Delivers the service's replies: to a chat platform, or to the terminal."""
+    """Delivers the service's replies: to a chat platform, or to a caller that waits for them."""
 
     def audience(self) -> Audience:
         """Return who will see the open reply."""

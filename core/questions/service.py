@@ -21,11 +21,11 @@ from core.documents.passage import Passage
 from core.errors import TemporaryError
 from core.language.small_talk import reply_to_small_talk
 from core.language.terms import words
-from core.questions import auditing, history
+from core.questions import auditing, fetching, history
 from core.questions.admission import Admission
 from core.questions.intents import IntentMessage, intent_of, without_intents
 from core.questions.pipeline import Pipeline
-from core.questions.request import Request, Responder
+from core.questions.request import Declined, DeclinedError, Request, Responder
 from core.search.query import Query
 from core.search.scoped import ScopedIndex
 
@@ -57,7 +57,7 @@ class _OpenReply:
 
 @dataclass(frozen=True, kw_only=True)
 class QuestionService:
-    """The one way to ask a question or to search, from chat or from the command line."""
+    """The one way to ask, search or fetch a document: from chat, the API, MCP or the command line."""
 
     database: Database
     pipeline: Pipeline
@@ -95,26 +95,47 @@ class QuestionService:
     def search(self, request: Request, audience: Audience, limit: int) -> tuple[list[Passage], Outcome]:
         """Return the passages that the audience may read and that best fit the question, and audit that.
 
-        This is the operator's search: it skips admission and `check_access`.
+        The operator's search skips `check_access`, as it does admission.
         """
+        self.admit(request)
         question = self._settle(request, audience)
         with self._auditing_failure(request, audience):
             passages = self.pipeline.search(question.query, question.index, limit)
+            if self.admission:
+                passages = question.index.confirm(passages)
         found = [passage.document for passage in passages]
         entry = self._entry(request, audience, question.index)
         entry = replace(entry, outcome=Outcome.ANSWERED if found else entry.outcome, retrieved=found, shown=found)
         audit.record(self.database, entry)
         return passages, entry.outcome
 
+    def fetch(self, request: Request, source: str, id: str, page: int | None = None) -> fetching.Fetched | None:
+        """Return a page of a document that the asker may read, or without a number all of it, and audit that.
+
+        A forbidden and a missing document both give None. One past the hourly cap raises `OverTheCap`.
+        """
+        self.admit(request)
+        return fetching.fetch(self.pipeline, request, source, id, page)
+
+    def admit(self, request: Request) -> None:
+        """Raise a `DeclinedError` if the request is turned away, and audit that."""
+        if self.admission and (reason := self.admission.reason_to_decline(request)):
+            self._audit_declined(request, reason)
+            raise DeclinedError(reason)
+
+    def _audit_declined(self, request: Request, reason: Declined) -> Outcome:
+        entry = auditing.declined_entry(request, reason)
+        audit.record(self.database, entry)
+        return entry.outcome
+
     def _reply_without_search(self, request: Request, responder: Responder) -> Outcome | None:
         """Decline the question or reply to small talk, if either is due. Return None if it needs a search."""
         if self.admission and (reason := self.admission.reason_to_decline(request)):
             if request.unprompted:
                 return Outcome.SILENT
-            entry = auditing.declined_entry(request, reason)
-            audit.record(self.database, entry)
+            outcome = self._audit_declined(request, reason)
             responder.decline(reason)
-            return entry.outcome
+            return outcome
         if not request.read_attachments and (small_talk := reply_to_small_talk(request.text)):
             responder.reply_to_small_talk(small_talk)
             return Outcome.DONE

@@ -49,7 +49,7 @@ def read_blocks(scope: Scope, id: int, before: int, after: int) -> list[StoredBl
         return []
     own = found[0]
     if not own.stored_structure:
-        return _grouped(list(_lines_of(own, own.structures[0])))
+        return grouped(list(lines_of(own, own.structures[0])))
     first, last = own.lines[0].block - before, own.lines[-1].block + after
     # The heading that follows the last block is stored with the first text under it, a few blocks further on.
     reach = last + _HEADING_LEVELS if after else last
@@ -57,21 +57,21 @@ def read_blocks(scope: Scope, id: int, before: int, after: int) -> list[StoredBl
     lines: dict[tuple[int, int, int], StoredLine] = {}
     for passage in read_passages(scope, [row.id for row in rows]):
         for structure in passage.structures:
-            for each in (*_headings_of(passage, structure), *_lines_of(passage, structure)):
+            for each in (*headings_of(passage, structure), *lines_of(passage, structure)):
                 key = (each.line.block, each.line.place, each.line.part)
                 is_above = each.line.kind is Kind.HEADING and each.line.block < first <= structure.lines[-1].block
                 if (first <= each.line.block <= last or (before and is_above)) and not each.line.repeated:
                     lines.setdefault(key, each)
-    return _grouped([lines[key] for key in sorted(lines)])
+    return grouped([lines[key] for key in sorted(lines)])
 
 
-def _grouped(lines: list[StoredLine]) -> list[StoredBlock]:
+def grouped(lines: list[StoredLine]) -> list[StoredBlock]:
     """Return the blocks that these lines make."""
     runs = groupby(lines, key=lambda each: (each.line.kind, each.line.block))
     return [StoredBlock(kind=kind, position=position, lines=tuple(run)) for (kind, position), run in runs]
 
 
-def _lines_of(passage: Passage, structure: Structure) -> Iterator[StoredLine]:
+def lines_of(passage: Passage, structure: Structure) -> Iterator[StoredLine]:
     """Yield the lines of a passage's text."""
     text = passage.text
     for line in structure.lines:
@@ -86,7 +86,7 @@ def _lines_of(passage: Passage, structure: Structure) -> Iterator[StoredLine]:
         )
 
 
-def _headings_of(passage: Passage, structure: Structure) -> Iterator[StoredLine]:
+def headings_of(passage: Passage, structure: Structure) -> Iterator[StoredLine]:
     """Yield the headings above a passage."""
     for block, level, start, end, links in structure.headings:
         text = passage.section[start:end] or passage.document.title

@@ -21,6 +21,7 @@ from core.search.recheck import Recheck
 from core.search.retriever import Retrieval, Retriever
 from core.search.verified import VERIFIED_SOURCE, VerifiedAnswer, read_verified
 from core.search.versions import is_replaced_by
+from core.search.whole import Page, read_page
 
 # A search holds up to two of the ten database connections while it waits for the models, and others need some too.
 _searching = threading.BoundedSemaphore(3)
@@ -160,6 +161,14 @@ class ScopedIndex:
         """Return the ids of all the passages of this one's document in order, or none if it is out of scope."""
         with self._open_scope() as scope:
             return [row.id for row in scope.read(browse.SQL["passages_of_document"], id=passage.id)]
+
+    def page_of(self, source: str, id: str, number: int | None) -> Page | None:
+        """Return a page of a document, or without a number all of it, if it exists, is in scope and is confirmed."""
+        with self._open_scope() as scope:
+            if not (page := read_page(scope, source, id, number)):
+                return None
+            self._recheck.note(scope, [page.document])
+        return None if self.withheld([page.document]) else page
 
     def _first_passages(self, query: str, **parameters: Any) -> list[Passage]:
         """Run a query of browse.sql, and return its passages, confirmed and recorded for the audit log."""

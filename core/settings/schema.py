@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PrivateAttr, ValidationInfo, model_validator
 
 from core.errors import UsageError
+from core.settings.api import ApiSettings, OidcSettings
 from core.settings.sources import SourceSettings
 from core.settings.values import (
     Address,
@@ -213,6 +214,8 @@ class Settings(Table):
     experts: dict[str, Area] = {}
     slack: SlackSettings = SlackSettings()
     teams: TeamsSettings = TeamsSettings()
+    api: ApiSettings = ApiSettings()
+    oidc: OidcSettings | None = None
     audit: AuditSettings = AuditSettings()
     monitoring: MonitoringSettings = MonitoringSettings()
 
@@ -235,6 +238,12 @@ class Settings(Table):
                 if source not in self.sources:
                     known = ", ".join(self.sources) or "none"
                     raise ValueError(f'experts.{name}: there is no source called "{source}". The sources are: {known}')
+        return self
+
+    @model_validator(mode="after")
+    def _require_url_for_oidc(self) -> Self:
+        if self.oidc and not self.api.url:
+            raise ValueError("[oidc] needs api.url, the address at which clients reach Refdesk")
         return self
 
     @model_validator(mode="before")

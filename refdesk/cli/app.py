@@ -11,12 +11,12 @@ from typer import Exit, Option
 
 from core.errors import RefdeskError, UsageError
 from core.logs import is_logging, log_plainly
-from refdesk.cli import operations, oversight, questions, sources, verified
+from refdesk.cli import operations, oversight, questions, sources, tokens, verified
 from refdesk.cli.options import Config
 
 # Typer's rich help writes "<bool>" after each switch, as if it took a value.
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for group in (sources, questions, verified, oversight, operations):
+for group in (sources, questions, verified, oversight, tokens, operations):
     app.add_typer(group.commands)
 
 

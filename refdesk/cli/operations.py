@@ -72,7 +72,7 @@ def up(
     detach: Annotated[bool, Option("--detach", "-d", help="Run in the background.")] = False,
     config: Config = None,
 ) -> None:
-    """Run the bot, the workers and the scheduler on this machine."""
+    """Run the bot, the workers, the scheduler and, with api.enabled, the API on this machine."""
     from refdesk.commands import roles
 
     (roles.up_in_background if detach else roles.up)(installation(config))
@@ -96,6 +96,19 @@ def bot(
     from refdesk.commands import roles
 
     roles.bot(installation(config), host, monitoring)
+
+
+@commands.command(rich_help_panel="One role, for containers")
+def api(
+    host: Annotated[str | None, Option(help="Where to listen, in place of api.host.")] = None,
+    port: Annotated[int | None, Option(min=1, max=65535, help="The port, in place of api.port.")] = None,
+    monitoring: Monitoring = None,
+    config: Config = None,
+) -> None:
+    """Serve the HTTP API and MCP."""
+    from refdesk.commands import roles
+
+    roles.api(installation(config), host, port, monitoring)
 
 
 @commands.command(rich_help_panel="One role, for containers")

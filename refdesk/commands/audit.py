@@ -13,10 +13,12 @@ from pydantic import TypeAdapter
 from core.audit import log as audit
 from core.audit.export import FIELDS, Filter, Referenced, entries
 from core.errors import UsageError
+from core.gate.readers import addresses_of
 from core.language.text import clean
 from core.language.wording import count
 from core.llm.types import Usage
 from core.settings.values import Interval
+from core.tokens.store import tokens_of
 from refdesk.cli.addresses import address_in
 from refdesk.cli.operator import operator_entry
 from refdesk.cli.terminal import print_json, say, warn
@@ -64,11 +66,16 @@ def erase(installation: Installation, person: str) -> None:
     """Delete a person's questions and votes, and say how many questions there were."""
     address = address_in(person)
     with installation.database() as database:
+        with database.snapshot() as connection:
+            addresses = addresses_of(connection, [address])
+        tokens = tokens_of(database, addresses)
         erased, answers = audit.erase(database, operator_entry("erase"), address)
     if erased:
         say(f"Erased {count(erased, 'question')} of {address}, and their votes. Backups and earlier exports keep them.")
     else:
         say(f"No question of {address} is stored.")
+    if tokens:
+        say(f"Revoked {count(len(tokens), 'personal token')}.")
     if answers:
         say(f"Took their name off {count(answers, 'verified answer')}, for review. See `refdesk verified list`.")
 

@@ -76,7 +76,7 @@ def restore(installation: Installation, name: str, *, replace: bool) -> None:
         record_in(connection, operator_entry("restore"))
     say(
         "Restored. Permissions are as they were at the backup: run `refdesk sync` before the bot, "
-        "and repeat any later hide, block or erasure.",
+        "and repeat any later hide, block or erasure. A backup holds no personal tokens, so make new ones.",
         console=err,
     )
 
@@ -87,8 +87,12 @@ def _table_names(connection: Connection) -> set[str]:
 
 
 def _dump(clients: Clients, *arguments: str) -> None:
-    """Run pg_dump, and raise an error with its message if it fails. Stored profiles and rosters are left out."""
-    command = clients.command("pg_dump", "--format=custom", "--no-unlogged-table-data", *arguments)
+    """Run pg_dump, and raise an error with its message if it fails.
+
+    Stored profiles and rosters are left out. So are personal tokens, or a restore would bring back revoked ones.
+    """
+    left_out = ("--no-unlogged-table-data", "--exclude-table-data=token")
+    command = clients.command("pg_dump", "--format=custom", *left_out, *arguments)
     done = subprocess.run(command, env=clients.environment, stderr=subprocess.PIPE)
     if done.returncode:
         raise RefdeskError(f"The backup failed: {_error_message(done.stderr)}.")

@@ -13,8 +13,7 @@ from rich.text import Text
 
 from core.access.audience import Account, Audience, Place
 from core.access.rules import is_address
-from core.answer.markdown import to_markdown
-from core.answer.types import Answer, Reply
+from core.answer.types import Reply
 from core.audit import log as audit
 from core.conversation.types import Exchange
 from core.db.database import Database
@@ -23,6 +22,8 @@ from core.errors import UsageError
 from core.language.small_talk import reply_to_small_talk
 from core.language.text import decode
 from core.questions.request import Request
+from core.questions.responder import CollectingResponder
+from core.questions.results import AskResult, Result, SearchResult
 from core.search.query import Turn
 from core.settings.load import describe
 from core.settings.schema import Settings
@@ -30,7 +31,6 @@ from core.settings.values import Address
 from refdesk.cli.addresses import account_of
 from refdesk.cli.loading import load_models
 from refdesk.cli.operator import operator_entry
-from refdesk.cli.responder import CollectingResponder
 from refdesk.cli.terminal import cite, out, print_json, say, show_reply, warn
 from refdesk.files import read_text
 from refdesk.runtime.installation import Installation
@@ -68,7 +68,7 @@ class QuestionInput(BaseModel):
 
 def ask(installation: Installation, flags: dict[str, Any], batch: str | None, *, as_json: bool) -> int:
     """Answer the question in the flags, or each one in the batch, and return the exit code."""
-    return _run_questions(installation, flags, batch, _reply, _reply_to_json, None if as_json else show_reply)
+    return _run_questions(installation, flags, batch, _reply, AskResult.of, None if as_json else show_reply)
 
 
 def search(installation: Installation, flags: dict[str, Any], batch: str | None, *, as_json: bool) -> int:
@@ -84,7 +84,7 @@ def search(installation: Installation, flags: dict[str, Any], batch: str | None,
         if not passages:
             say("No passages found.")
 
-    return _run_questions(installation, flags, batch, _search, _passages_to_json, None if as_json else show)
+    return _run_questions(installation, flags, batch, _search, SearchResult.of, None if as_json else show)
 
 
 def chat(installation: Installation, asker: str) -> None:
@@ -136,7 +136,7 @@ def _run_questions(
     flags: dict[str, Any],
     batch: str | None,
     compute: Callable[[Database, Settings, QuestionInput], Any],
-    to_json: Callable[[Any], dict[str, Any]],
+    to_json: Callable[[Any], Result],
     show: Callable[[Any], None] | None,
 ) -> int:
     """Run `compute` on one question or on a batch, print each result, and return the exit code.
@@ -162,7 +162,7 @@ def _run_questions(
             if show and batch is None:
                 show(result)
             else:
-                print_json(to_json(result) | {"ms": round(1000 * (time.perf_counter() - started))})
+                print_json(dict(to_json(result)) | {"ms": round(1000 * (time.perf_counter() - started))})
     return code
 
 
@@ -224,39 +224,3 @@ def _warn_if_withheld(outcome: audit.Outcome) -> None:
     """Tell the operator if a pause or a block is why there is no result."""
     if outcome in _WITHHELD:
         warn(_WITHHELD[outcome])
-
-
-def _reply_to_json(reply: Reply) -> dict[str, Any]:
-    def fields(answer: Answer) -> dict[str, Any]:
-        return {
-            "answer": answer.text,
-            "sources": answer.sources,
-            "related": answer.related,
-            "written": answer.written,
-            "conflict": answer.conflict,
-            "verified": _mark_of(answer),
-        }
-
-    private = fields(reply.private) if reply.private else None
-    closest = [{"document": each.document, "text": to_markdown(each.paragraphs)} for each in reply.open.unsure]
-    return fields(reply.open) | {"answered": reply.open.answered, "closest": closest, "private": private}
-
-
-def _mark_of(answer: Answer) -> dict[str, Any] | None:
-    """Return who verified the answer and when, or None if it has no mark."""
-    verified = answer.verified
-    return {"by": verified.author, "on": verified.verified.date()} if verified and not verified.review else None
-
-
-def _passages_to_json(passages: list[Passage]) -> dict[str, Any]:
-    def fields(passage: Passage) -> dict[str, Any]:
-        return {
-            "document": passage.document,
-            "section": passage.section,
-            "location": passage.location or None,
-            "text": passage.text,
-            "score": passage.score,
-            "links": passage.links,
-        }
-
-    return {"passages": list(map(fields, passages))}

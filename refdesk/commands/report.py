@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from core.audit import log as audit
+from core.audit.fetches import fetches
 from core.audit.gaps import gaps
 from core.audit.llm_usage import llm_usage
 from core.audit.usage import start_of, usage
@@ -26,7 +27,8 @@ def report(installation: Installation, days: int, output: Path) -> None:
         used = usage(database, since)
         found = gaps(database, settings, since, scope=scope_of_operator(database))
         unreadable = unreadable_documents(database, settings)
-        html = render_page(settings.organization.domains[0], used, found, unreadable, llm_usage(database, since))
+        llm, taken = llm_usage(database, since), fetches(database, since, settings.api.documents_per_hour)
+        html = render_page(settings.organization.domains[0], used, found, unreadable, llm, taken)
     output.touch(mode=0o600)
     output.write_text(html, encoding="utf-8")
     say(f"Wrote {output}: {count(used.total.questions, 'question')} in {count(days, 'day')}.")

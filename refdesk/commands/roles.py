@@ -1,4 +1,4 @@
-"""`refdesk up` and `down`, and the three roles that `up` combines: `bot`, `worker` and `scheduler`."""
+"""`refdesk up` and `down`, and the roles that `up` combines: `bot`, `api`, `worker` and `scheduler`."""
 
 import logging
 import os
@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 def up(installation: Installation) -> None:
-    """Run the workers, the scheduler and, if a platform is set up, the bot, until told to stop."""
+    """Run the workers and the scheduler, and the bot and the API if they are set up, until told to stop."""
     has_platform = bots.has_platform(installation)
     pid_file = open_home(installation.home) / "up.pid"
     with ExitStack() as stack:
@@ -45,7 +45,9 @@ def up(installation: Installation) -> None:
             app = _connect_redis(process)
             if has_platform:
                 bots.serve(process)
-            else:
+            if installation.settings().api.enabled:
+                _add_api(process)
+            elif not has_platform:
                 log.warning("%s, so only the workers and the scheduler run.", bots.NO_PLATFORM)
             _add_workers(process)
             _add_scheduler(process, app)
@@ -90,6 +92,14 @@ def bot(installation: Installation, host: str | None, monitoring: str | None) ->
         bots.serve(process, host)
 
 
+def api(installation: Installation, host: str | None, port: int | None, monitoring: str | None) -> None:
+    """Serve the HTTP API and MCP until told to stop."""
+    with running(installation, "api", monitoring, "The API is up.") as process:
+        _add_api(process, host, port)
+        # There may be no scheduler to do this.
+        process.every(_EXPIRY_SECONDS, lambda: audit.expire(process.database, installation.settings()))
+
+
 def scheduler(installation: Installation, monitoring: str | None) -> None:
     """Run the scheduler until told to stop."""
     with running(installation, "scheduler", monitoring, "The scheduler is up.") as process:
@@ -125,6 +135,13 @@ def _connect_redis(process: Process) -> Celery:
 
     process.health.ready["redis"] = is_reachable
     return app
+
+
+def _add_api(process: Process, host: str | None = None, port: int | None = None) -> None:
+    """Have the process serve the API and MCP. Their libraries are slow to import, and no other role needs them."""
+    from refdesk.runtime.api import serve
+
+    serve(process, host, port)
 
 
 def _add_workers(process: Process) -> None:

@@ -12,7 +12,7 @@ from core.db.database import Database
 from core.language.wording import count
 from core.oversight.status import SourceStatus, status
 from refdesk.cli.terminal import print_json, say
-from refdesk.doctor import local, servers, services, sources
+from refdesk.doctor import api, local, servers, services, sources
 from refdesk.doctor.finding import Finding, run_check
 from refdesk.runtime.installation import Installation
 
@@ -69,3 +69,4 @@ def _checks(installation: Installation, findings: dict[str, Finding]) -> Iterato
         yield "slack", lambda: services.slack(installation, arrived_events(database()) if has_database else ())
         yield "teams", partial(services.teams, installation)
         yield "llm", lambda: services.language_model(settings, database() if has_database else None)
+        yield "api", lambda: api.api(settings, database() if has_database else None)

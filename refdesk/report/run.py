@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from core.audit.fetches import Fetches
 from core.audit.gaps import CROWD, GROUPED, Gaps
 from core.audit.llm_usage import LlmUsage
 from core.audit.usage import Tally, Usage
@@ -26,7 +27,12 @@ class Column:
 
 
 def render_page(
-    organization: str, used: Usage, found: Gaps, unreadable: list[tuple[Document, str]], llm: LlmUsage | None
+    organization: str,
+    used: Usage,
+    found: Gaps,
+    unreadable: list[tuple[Document, str]],
+    llm: LlmUsage | None,
+    fetches: Fetches,
 ) -> str:
     """Return the HTML of the report."""
     templates = Environment(
@@ -54,6 +60,7 @@ def render_page(
         gaps=found,
         unreadable=unreadable,
         llm=llm,
+        fetches=fetches,
         crowd=CROWD,
         grouped=GROUPED,
     )

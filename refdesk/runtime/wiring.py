@@ -44,7 +44,7 @@ def operator_service(database: Database, settings: Settings) -> QuestionService:
 
 
 def chat_service(database: Database, sync_database: Database, settings: Settings) -> QuestionService:
-    """Return the service for chat. `sync_database` may read the sync's state, which `check_access` needs."""
+    """Return the service for chat, the API and MCP. `sync_database` may read the sync's state, for `check_access`."""
     pipeline = build_pipeline(database, settings, sync_database=sync_database)
     return QuestionService(database=database, pipeline=pipeline, admission=Admission(database, settings))
 

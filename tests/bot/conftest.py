@@ -97,3 +97,13 @@ def connect(company, fake):
 @pytest.fixture
 def export():
     return wiki()
+
+
+@pytest.fixture
+def web(company):
+    """The API and MCP. Their libraries are slow to import, so only the tests that use them do."""
+    from tests.support.web import replica
+
+    with replica(company) as web:
+        web.configure(chat={"questions_per_minute": 999})
+        yield web

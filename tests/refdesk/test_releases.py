@@ -85,6 +85,8 @@ def offered(company, refdesk):
     saved = ("--as", admin, "--question", "Who has the keys?", "--answer", "Dee.", "--source", source)
     yield from (f"json {field}" for field in fields(refdesk("verified", "add", "--json", *saved).json, "verified"))
     yield from printed("ask", "--as", admin, "Who has the keys?")
+    for command in (("add", "--for", ANN), ("list",)):
+        yield from (f"json {field}" for field in fields(refdesk("token", *command, "--json").json, "token"))
     company.write("files/Plan.mpp", "A format that is not read.")
     company.configure(files=FILES)
     yield from printed("sync")

@@ -5,7 +5,7 @@ import pytest
 from core.access.audience import Account, Audience, Place
 from core.answer.quoting import QuotingAnswerer
 from core.answer.types import Answer
-from refdesk.cli.responder import CollectingResponder
+from core.questions.responder import CollectingResponder
 from refdesk.commands.questions import request_of
 from refdesk.runtime.wiring import operator_service
 from tests.support.answers import quotation

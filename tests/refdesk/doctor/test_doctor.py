@@ -47,7 +47,7 @@ def test_credentials_pass_when_right_and_name_their_variable_when_wrong(company,
             TEAMS_TENANT_ID=teams.TENANT,
             REFDESK_LLM_API_KEY=KEY,
         )
-        assert {name for name in found if not found[name].startswith("ok")} == {"workers", "directory"}
+        assert {name for name in found if not found[name].startswith("ok")} == {"workers", "directory", "api"}
         assert "refdesk up" in found["workers"]
         assert "`refdesk manifest teams` adds" in " ".join(found["teams"].split())
 

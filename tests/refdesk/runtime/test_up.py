@@ -74,16 +74,20 @@ def test_real_export_is_synced_by_a_worker_and_cited_in_a_slack_thread(company, 
     assert slack.texts_in("tester") == [NOT_FOUND]
 
 
-def test_socket_mode_and_teams_answer_side_by_side_from_a_source_that_synced_on_schedule(company, slack):
+def test_socket_mode_teams_and_the_api_answer_side_by_side_from_a_source_that_synced_on_schedule(company, slack):
     port = free_port()
     company.write("files/canteen.md", "Lunch is served at noon.")
     company.configure(teams={"port": port}, files=FILES | {"every": "1h"})
+    company.config.write_text(f"{company.config.read_text()}\n[api]\nenabled = true\nport = {(api := free_port())}\n")
     with closing(teams.FakeTeams()) as microsoft, slack.socket_mode() as over_socket:
         secrets = {"TEAMS_APP_ID": teams.APP_ID, "TEAMS_APP_PASSWORD": teams.PASSWORD, "TEAMS_TENANT_ID": teams.TENANT}
         for fake in (slack, microsoft):
             fake.add_person("ann", ANN)
-        with running(company, slack, SLACK_APP_TOKEN=APP_TOKEN, TEAMS_API_URL=microsoft.address, **secrets):
+        with running(company, slack, SLACK_APP_TOKEN=APP_TOKEN, TEAMS_API_URL=microsoft.address, **secrets) as run:
             wait_for(lambda: company.status("files").state == "done")
+            token = run("token", "add", "--for", ANN).stdout.strip()
+            bearer = {"Content-Type": "application/json", "Authorization": f"Bearer {token}"}
+            assert "at noon" in post(f"http://127.0.0.1:{api}/v1/ask", json.dumps({"text": LUNCH}), bearer)[1]
             assert "envelope_id" in over_socket(slack.direct("ann", LUNCH))
             assert "One moment" in over_socket(slack.command("ann", LUNCH))["payload"]["text"]
             activity, url = json.dumps(microsoft.direct("ann", LUNCH)), f"http://127.0.0.1:{port}/api/messages"

@@ -1,11 +1,10 @@
-"""Collecting the question service's replies, for a command to print."""
+"""Collecting the question service's replies, for a command to print or the API to return."""
 
 from contextlib import AbstractContextManager, nullcontext
 
 from core.access.audience import Audience
 from core.answer.types import Answer, Reply
-from core.errors import RefdeskError
-from core.questions.request import Declined
+from core.questions.request import Declined, DeclinedError
 
 
 class CollectingResponder:
@@ -22,7 +21,7 @@ class CollectingResponder:
         return nullcontext()
 
     def decline(self, reason: Declined) -> None:
-        raise RefdeskError(f"The question was declined: {reason.name.lower().replace('_', ' ')}.")
+        raise DeclinedError(reason)
 
     def reply_to_small_talk(self, text: str) -> None:
         self.collected = Reply(Answer(refusal=text))

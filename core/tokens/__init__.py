@@ -1,0 +1,1 @@
+"""Personal tokens, by which a program acts as one person."""
