@@ -51,6 +51,15 @@ services:
       - 127.0.0.1:${REFDESK_SLACK_PORT:-3000}:3000
       - 127.0.0.1:${REFDESK_TEAMS_PORT:-3978}:3978
 
+  # The HTTP API and MCP. To run it, put COMPOSE_PROFILES=api into .env.
+  api:
+    <<: *refdesk
+    profiles: [api]
+    command: [api, --host, 0.0.0.0, --port, "8470", --monitoring, "0.0.0.0:9464"]
+    # For a reverse proxy on this machine.
+    ports:
+      - 127.0.0.1:${REFDESK_API_PORT:-8470}:8470
+
   worker:
     <<: *refdesk
     command: [worker, --monitoring, "0.0.0.0:9464"]

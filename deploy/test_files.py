@@ -21,6 +21,7 @@ LEAST = {"image": {"repository": "registry.example/refdesk"}, "secret": "secrets
 MOST = LEAST | {
     "image": LEAST["image"] | {"tag": 7, "pullSecrets": ["registry"]},
     "bot": {"replicas": 3},
+    "api": {"enabled": True, "ingress": {"host": "api.acme.example", "className": "internal", "tlsSecret": "tls"}},
     "worker": {"replicas": 5},
     "exportsClaim": "exports",
     "cacheClaim": "models",
@@ -50,8 +51,9 @@ def run(tmp_path):
 def compose(run, tmp_path):
     shutil.copy(ROOT / "docker-compose.yml", tmp_path)
 
-    def compose(names=NEEDED):
-        (tmp_path / ".env").write_text("".join(f"{name}=/{name.lower()}\n" for name in (*names, "SLACK_BOT_TOKEN")))
+    def compose(names=NEEDED, profiles=""):
+        stated = "".join(f"{name}=/{name.lower()}\n" for name in (*names, "SLACK_BOT_TOKEN"))
+        (tmp_path / ".env").write_text(f"{stated}COMPOSE_PROFILES={profiles}\n")
         return run("docker-compose", "config", "--format=json")
 
     return compose
@@ -113,6 +115,20 @@ def test_chart_scales_each_role_and_routes_only_the_webhooks(helm):
     routes = {path["path"]: path["backend"]["service"]["port"]["name"] for path in rule["http"]["paths"]}
     assert routes == {"/slack/events": "slack", "/api/messages": "teams"}
     assert ("Ingress", "desk-bot") not in objects_of(helm(LEAST))
+
+
+def test_api_runs_only_where_it_is_turned_on(helm, compose):
+    assert "api" not in json.loads(compose().stdout)["services"]
+    assert not [name for _, name in objects_of(helm(LEAST)) if name == "desk-api"]
+    service, objects = json.loads(compose(profiles="api").stdout)["services"]["api"], objects_of(helm(MOST))
+    assert [(port["host_ip"], port["target"]) for port in service["ports"]] == [("127.0.0.1", 8470)]
+    spec = objects["Deployment", "desk-api"]["spec"]
+    [container] = spec["template"]["spec"]["containers"]
+    assert (container["args"], "readinessProbe" in container) == (service["command"], False)
+    assert {"name": "api", "containerPort": 8470} in container["ports"]
+    assert objects["Service", "desk-api"]["spec"]["selector"] == spec["selector"]["matchLabels"]
+    [rule] = objects["Ingress", "desk-api"]["spec"]["rules"]
+    assert rule["http"]["paths"][0]["backend"]["service"] == {"name": "desk-api", "port": {"name": "api"}}
 
 
 def test_chart_leaves_out_an_unused_route(helm):

@@ -26,6 +26,20 @@ bot:
     requests: {cpu: "1", memory: 2Gi}
     limits: {memory: 4Gi}
 
+# The HTTP API and MCP, on port 8470 of the Service RELEASE-api.
+api:
+  enabled: false
+  replicas: 2
+  resources:
+    requests: {cpu: "1", memory: 2Gi}
+    limits: {memory: 4Gi}
+  # An Ingress of its own, since it seldom belongs on the internet as the webhooks do. Name the host in api.url too.
+  ingress:
+    host: ""
+    className: ""
+    tlsSecret: ""
+    annotations: {}
+
 worker:
   replicas: 1
   resources:

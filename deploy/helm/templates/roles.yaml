@@ -1,6 +1,12 @@
 {{- $secret := required "secret is empty: name the Secret that holds REFDESK_DATABASE_URL and REFDESK_REDIS_URL" .Values.secret }}
 {{- $repository := required "image.repository is empty: build deploy/Dockerfile, push it, and name it" .Values.image.repository }}
-{{- range $role := list "bot" "worker" "scheduler" }}
+{{- $roles := list "bot" "worker" "scheduler" }}
+{{- /* `helm upgrade --reuse-values` from an earlier chart has no api at all. */}}
+{{- if (.Values.api).enabled }}
+{{- $roles = append $roles "api" }}
+{{- end }}
+{{- $listens := dict "bot" "--host, 0.0.0.0, " "api" "--host, 0.0.0.0, --port, \"8470\", " }}
+{{- range $role := $roles }}
 {{- $values := index $.Values $role }}
 {{- with $ }}
 ---
@@ -49,7 +55,7 @@ spec:
         - name: {{ $role }}
           image: "{{ $repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
           imagePullPolicy: {{ .Values.image.pullPolicy }}
-          args: [{{ $role }}, {{ if eq $role "bot" }}--host, 0.0.0.0, {{ end }}--monitoring, "0.0.0.0:9464"]
+          args: [{{ $role }}, {{ get $listens $role }}--monitoring, "0.0.0.0:9464"]
           envFrom:
             - secretRef: {name: {{ quote $secret }}}
           env:
@@ -68,6 +74,8 @@ spec:
             {{- range $name, $port := .Values.ports }}
             - {name: {{ $name }}, containerPort: {{ $port }}}
             {{- end }}
+            {{- else if eq $role "api" }}
+            - {name: api, containerPort: 8470}
             {{- end }}
           startupProbe:
             httpGet: {path: /readyz, port: monitoring}
@@ -77,8 +85,8 @@ spec:
             httpGet: {path: /healthz, port: monitoring}
             timeoutSeconds: 10
             failureThreshold: 6
-          {{- if eq $role "bot" }}
-          # No readiness probe: while the database is down, a bot must still be reached, to say so.
+          {{- if hasKey $listens $role }}
+          # No readiness probe: while the database is down, it must still be reached, to say so.
           lifecycle:
             # Requests keep arriving until every node has heard that this pod is going.
             preStop:
