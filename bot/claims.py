@@ -16,7 +16,7 @@ from core.errors import RefdeskError
 
 SQL = Queries("bot", "inbox")
 DURATION = timedelta(seconds=15)
-_POSTING = ("reply", "send", "whisper", "open_form")
+_POSTING = ("reply", "send", "whisper", "open_form", "post_in")
 
 
 class ClaimLost(RefdeskError):

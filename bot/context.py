@@ -134,7 +134,10 @@ class MessageContext:
         try:
             yield
         except Exception as error:
-            log.warning("Message %s: %s failed: %s", self.id, what, cause_of(error))
+            self.log_failure(what, error)
+
+    def log_failure(self, what: str, error: Exception) -> None:
+        log.warning("Message %s: %s failed: %s", self.id, what, cause_of(error))
 
     def _mark_replied(self) -> None:
         if not self.replied:

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from bot import auditing, feedback, home, thread, tokens
-from bot.admin import alerts, commands, contacts, reports
+from bot import auditing, contacts, feedback, home, thread, tokens
+from bot.admin import alerts, commands, reports
 from bot.attachments import Attachments
 from bot.context import MessageContext
 from bot.platform import Kind, Post, Remark
@@ -80,8 +80,7 @@ def apologize(context: MessageContext) -> None:
 
 def _run_command_or_ask(context: MessageContext) -> None:
     """Handle a message that is addressed to the bot, as a command if it is one and otherwise as a question."""
-    if context.is_admin:
-        contacts.remember_admin(context)
+    contacts.remember(context)
     if tokens.is_command(context):
         if not context.replied:
             tokens.run_command(context)

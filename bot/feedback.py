@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from bot.admin.contacts import tell_admin
+from bot.contacts import tell_admin
 from bot.context import MessageContext
 from bot.platform import COMMENT_FIELD, Button, Field, Form, Kind, Post, Quote
 from core.db.queries import Queries

@@ -45,6 +45,8 @@ class Kind(StrEnum):
 CLICKS = (Kind.PROMPT, Kind.MORE, Kind.HELPFUL, Kind.UNHELPFUL, Kind.COMMENT, Kind.SEND_IN)
 """The kinds that a button may have. A click's value comes from the client, so its handler checks the sender's right."""
 COMMENT_FIELD = "comment"
+TICKED = "yes"
+_ROUTE = ("service", "tenant", "bot", "object")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,6 +90,11 @@ class Message:
     def is_reply(self) -> bool:
         """Tell whether it may have messages above it: it does not itself start a thread."""
         return self.place.get("thread") != self.place.get("ts", self.place.get("activity"))
+
+    @property
+    def route(self) -> dict[str, str]:
+        """The part of its place that a later direct message to its sender needs. It names no conversation."""
+        return {name: value for name, value in self.place.items() if name in _ROUTE}
 
     @property
     def history_key(self) -> str:
@@ -136,6 +143,31 @@ class Field:
     value: str = ""
     max_length: int = 1000
     multiline: bool = True
+    optional: bool = False
+    hint: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice:
+    """Up to ten options, of which one is chosen."""
+
+    name: str
+    label: str
+    options: tuple[tuple[str, str], ...]
+    """Each a value that is not empty, and a label of up to 75 characters."""
+    value: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tick:
+    """A check box. It comes back as `TICKED` if it is ticked."""
+
+    name: str
+    label: str
+    ticked: bool = False
+
+
+Input = Field | Choice | Tick
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,7 +176,7 @@ class Form:
 
     title: str
     """Up to 24 characters."""
-    fields: tuple[Field, ...]
+    fields: tuple[Input, ...]
     submit: Button
 
 
@@ -169,6 +201,15 @@ class Post:
     def after(self, words: str) -> Self:
         """Return the post with these words before its own."""
         return replace(self, words=f"{words} {self.words}".strip())
+
+
+@dataclass(frozen=True)
+class Channel:
+    """A channel that the bot can post in."""
+
+    name: str
+    """As people know it."""
+    place: dict[str, str]
 
 
 POINTER = Post("I sent you a direct message about this.")
@@ -223,6 +264,12 @@ class Platform(Protocol):
     def find(self, address: str) -> str | None:
         """Return the id of the user with this address, or None if the platform cannot tell."""
 
+    def find_channel(self, name: str, seen: dict[str, str]) -> Channel | None:
+        """Return the channel with this name or id, or None if the bot is not in it or outsiders may read it.
+
+        `seen` is the place of a message to the bot in that channel, if there was one.
+        """
+
     def thread_above(self, message: Message) -> list[Remark] | None:
         """Return what people wrote before the message in its thread, oldest first, or None if it may not be read."""
 
@@ -240,6 +287,9 @@ class Platform(Protocol):
 
     def send(self, message: Message, user: str, post: Post) -> list[str]:
         """Send a user a direct message, and return its keys. Never fall back to a place where others read."""
+
+    def post_in(self, place: dict[str, str], post: Post) -> dict[str, str]:
+        """Post in a thread, or start one in a `Channel`, and return the thread's place. It never goes elsewhere."""
 
     def whisper(self, message: Message, post: Post) -> bool:
         """Show a passing note to the sender alone, where they wrote. Return False if the platform cannot."""

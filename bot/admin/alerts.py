@@ -2,8 +2,8 @@
 
 import logging
 
-from bot.admin.contacts import tell_admin
 from bot.admin.reports import error_for_chat
+from bot.contacts import tell_admin
 from bot.context import MessageContext
 from bot.platform import Post
 from core.audit import log as audit

@@ -4,7 +4,7 @@ from itertools import groupby
 from typing import Any
 
 from bot.layout import Item, Table, layout_of
-from bot.platform import Button, Form, Kind, Post, Quote, SourceLink
+from bot.platform import TICKED, Button, Choice, Field, Form, Input, Kind, Post, Quote, SourceLink, Tick
 
 VOTE = "vote"
 """The action of both feedback buttons. Their values are a kind and the post's reference, with a colon between."""
@@ -37,10 +37,26 @@ def input_blocks(form: Form) -> list[_Json]:
     """Return a block for each field, with the field's name as its action."""
     blocks = []
     for field in form.fields:
-        box = {"type": "plain_text_input", "action_id": field.name, "multiline": field.multiline}
-        box |= {"max_length": field.max_length} | ({"initial_value": field.value} if field.value else {})
-        blocks.append({"type": "input", "label": plain_text(field.label, 2000), "element": box})
+        block: _Json = {"type": "input", "label": plain_text(field.label, 2000)}
+        block["element"] = {"action_id": field.name} | _input_element(field)
+        # Slack would demand that a box be ticked.
+        if isinstance(field, Tick) or (isinstance(field, Field) and field.optional):
+            block["optional"] = True
+        if isinstance(field, Field) and field.hint:
+            block["hint"] = plain_text(field.hint, 2000)
+        blocks.append(block)
     return blocks
+
+
+def _input_element(field: Input) -> _Json:
+    if isinstance(field, Tick):
+        options = [{"text": plain_text("Yes", 75), "value": TICKED}]
+        return {"type": "checkboxes", "options": options} | ({"initial_options": options} if field.ticked else {})
+    if isinstance(field, Choice):
+        by_value = {value: {"text": plain_text(label, 75), "value": value} for value, label in field.options}
+        return {"type": "radio_buttons", "options": [*by_value.values()], "initial_option": by_value[field.value]}
+    box = {"type": "plain_text_input", "multiline": field.multiline, "max_length": field.max_length}
+    return box | ({"initial_value": field.value} if field.value else {})
 
 
 def plain_text(text: str, limit: int) -> _Json:

@@ -40,6 +40,16 @@ class Channels:
         """Return a channel's name, which may be ten minutes old."""
         return str(self._info(channel, since=time.monotonic() - _NAME_SECONDS).get("name", ""))
 
+    def find(self, name: str) -> dict[str, Any] | None:
+        """Return the channel with this name or id, if the bot is in it and it is not unsafe."""
+        wanted, kinds = name.strip().removeprefix("#").lower(), "public_channel,private_channel"
+        with calling_slack("users.conversations"):
+            for page in self._client.users_conversations(types=kinds, exclude_archived=True, limit=MAX_PAGE):
+                for channel in page["channels"]:
+                    if wanted in (channel["id"].lower(), channel["name"].lower()):
+                        return None if self.describe(channel["id"]).place is Place.UNSAFE else dict(channel)
+        return None
+
     def count_members(self, room: Room) -> int | None:
         return self.describe(room.id).size
 

@@ -57,4 +57,10 @@ def shortcut_in(body: dict[str, Any], bot: str) -> Message:
 def _fields(surface: dict[str, Any]) -> dict[str, str]:
     """Return what is typed into the fields of a view or a message."""
     blocks = (surface.get("state") or {}).get("values") or {}
-    return {name: box.get("value") or "" for block in blocks.values() for name, box in block.items()}
+    return {name: _value_of(element) for block in blocks.values() for name, element in block.items()}
+
+
+def _value_of(element: dict[str, Any]) -> str:
+    """Return the text in a box, or the value of the option that is chosen or ticked."""
+    [chosen, *_] = element.get("selected_options") or [element.get("selected_option") or element]
+    return chosen.get("value") or ""

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from slack_sdk import WebhookClient
 
 from bot.home import PROMPTS
-from bot.platform import POINTER, File, Kind, Message, Post, Refused, Remark, post_in_turn
+from bot.platform import POINTER, Channel, File, Kind, Message, Post, Refused, Remark, post_in_turn
 from bot.rosters import Room, Rosters, audience_in_time
 from bot.signs import Signs
 from bot.slack import files
@@ -100,6 +100,10 @@ class Workspace:
             return str(self.client.users_lookupByEmail(email=address)["user"]["id"])
         return None
 
+    def find_channel(self, name: str, seen: dict[str, str]) -> Channel | None:
+        found = self.channels.find(name)
+        return Channel(f"#{found['name']}", {"channel": found["id"]}) if found else None
+
     def thread_above(self, message: Message) -> list[Remark] | None:
         place, remarks = message.place, []
         with calling_slack("conversations.replies", harmless=("missing_scope",)):
@@ -172,6 +176,10 @@ class Workspace:
         self._post(channel, None, post)
         return []
 
+    def post_in(self, place: dict[str, str], post: Post) -> dict[str, str]:
+        first, *_ = self._post(place["channel"], place.get("thread"), post)
+        return {"thread": first} | place
+
     def whisper(self, message: Message, post: Post) -> bool:
         if "channel" not in message.place:
             return False
@@ -195,19 +203,18 @@ class Workspace:
             moved = replace(post.after(_SENT_INSTEAD), origin=self.link_to(message))
             self.send(message, message.sender, moved)
 
-    def _post(self, channel: str, thread: str | None, post: Post) -> None:
-        """Post to a channel or thread, in as many parts as it takes."""
+    def _post(self, channel: str, thread: str | None, post: Post) -> list[str]:
+        """Post to a channel or thread, in as many parts as it takes, and return their timestamps."""
 
-        def post_part(forms: tuple[dict[str, Any], dict[str, Any]]) -> None:
+        def post_part(forms: tuple[dict[str, Any], dict[str, Any]]) -> str:
             native, basic = forms
             with calling_slack("chat.postMessage", harmless=("invalid_blocks",)):
-                self.client.chat_postMessage(channel=channel, thread_ts=thread, **native)
-                return
+                return str(self.client.chat_postMessage(channel=channel, thread_ts=thread, **native)["ts"])
             log.warning("Slack refused a reply's blocks, so it is posted without lists, tables or feedback buttons.")
             with calling_slack("chat.postMessage"):
-                self.client.chat_postMessage(channel=channel, thread_ts=thread, **basic)
+                return str(self.client.chat_postMessage(channel=channel, thread_ts=thread, **basic)["ts"])
 
-        post_in_turn(post_part, zip(messages_of(post), messages_of(post, basic=True), strict=True))
+        return post_in_turn(post_part, zip(messages_of(post), messages_of(post, basic=True), strict=True))
 
     def _answer_command(self, message: Message, post: Post) -> bool:
         """Answer a slash command where it was typed, for its sender alone, and tell whether that worked.

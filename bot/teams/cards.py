@@ -3,7 +3,7 @@
 from typing import Any
 
 from bot.layout import Item, Table, layout_of
-from bot.platform import Button, Field, Post, Quote, SourceLink
+from bot.platform import TICKED, Button, Choice, Input, Post, Quote, SourceLink, Tick
 
 FIELD_PREFIX = "field:"
 """Teams sends the fields back beside the button's data, so this keeps their names apart."""
@@ -122,9 +122,17 @@ def _table(table: Table) -> _Json:
     }
 
 
-def _input(field: Field) -> _Json:
-    box = {"type": "Input.Text", "id": FIELD_PREFIX + field.name, "label": field.label, "value": field.value}
-    return box | {"isMultiline": field.multiline, "maxLength": field.max_length}
+def _input(field: Input) -> _Json:
+    id = FIELD_PREFIX + field.name
+    if isinstance(field, Tick):
+        values = {"valueOn": TICKED, "valueOff": "no", "value": TICKED if field.ticked else "no"}
+        return {"type": "Input.Toggle", "id": id, "title": field.label, "wrap": True} | values
+    box = {"id": id, "label": field.label, "value": field.value}
+    if isinstance(field, Choice):
+        choices = [{"title": label, "value": value} for value, label in field.options]
+        return box | {"type": "Input.ChoiceSet", "style": "expanded", "wrap": True, "choices": choices}
+    hint = {"placeholder": field.hint} if field.hint else {}
+    return box | {"type": "Input.Text", "isMultiline": field.multiline, "maxLength": field.max_length} | hint
 
 
 def _submit(button: Button) -> _Json:

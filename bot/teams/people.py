@@ -40,17 +40,14 @@ class People:
         if place.get("type") == "groupChat":
             members = self._members(message, Room(place["conversation"], place["service"]), None)
             return Audience(asker, Place.PRIVATE_CHANNEL, members)
-        # In a channel that is not a standard one, the team's roster is not the channel's.
-        is_standard = fold(place.get("membership", "standard")) == "standard"
-        if place.get("type") != "channel" or "team" not in place or not is_standard:
+        if place.get("type") != "channel" or "team" not in place:
             return Audience(asker, Place.UNSAFE)
         team = Room(place["team"], place["service"])
         details = self._details_of(team)
         group = place.get("group") or details.get("aadGroupId")
-        if place["channel"] != team.id:
-            channel = self._ask_graph(group, f"/channels/{quote(place['channel'])}?$select=membershipType")
-            if channel.get("membershipType") != "standard":
-                return Audience(asker, Place.UNSAFE)
+        # In a channel that is not a standard one, the team's roster is not the channel's.
+        if not self._is_standard(place, group):
+            return Audience(asker, Place.UNSAFE)
         visibility = fold(str(self._ask_graph(group, "?$select=visibility").get("visibility")))
         members = self._members(message, team, details.get("memberCount"))
         if visibility == "private":
@@ -58,6 +55,29 @@ class People:
         if visibility == "public":
             return Audience(asker, Place.PUBLIC_CHANNEL, members)
         return PresumedPublic(asker, Place.PUBLIC_CHANNEL, members)
+
+    def name_of_channel(self, place: dict[str, str]) -> str | None:
+        """Return the names of a standard channel's team and of the channel, or None for any other place."""
+        if "team" not in place:
+            return None
+        details = self._details_of(Room(place["team"], place["service"]))
+        if not self._is_standard(place, place.get("group") or details.get("aadGroupId")):
+            return None
+        url = f"{place['service']}/v3/teams/{quote(place['team'])}/conversations"
+        for channel in self._microsoft.call("a team's channels", url).get("conversations") or ():
+            if channel.get("id") == place["channel"]:
+                # The first channel has no name, since each client shows it in its own language.
+                return " > ".join(filter(None, (details.get("name"), channel.get("name") or "General")))
+        return None
+
+    def _is_standard(self, place: dict[str, str], group: str | None) -> bool:
+        """Tell whether a channel is known to be read by its whole team, and by nobody else."""
+        if fold(place.get("membership", "standard")) != "standard":
+            return False
+        if place["channel"] == place["team"]:
+            return True
+        channel = self._ask_graph(group, f"/channels/{quote(place['channel'])}?$select=membershipType")
+        return bool(channel.get("membershipType") == "standard")
 
     def group_of(self, message: Message) -> str | None:
         """Return the id by which Graph knows the team that a message is in."""

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from bot.downloads import NotFetched
-from bot.platform import File, Kind, Message, Post, Refused, Remark, post_in_turn
+from bot.platform import Channel, File, Kind, Message, Post, Refused, Remark, post_in_turn
 from bot.rosters import audience_in_time
 from bot.signs import Signs
 from bot.teams.activities import post_key
@@ -40,8 +40,8 @@ class Tenant:
         self._typed: dict[str, float] = {}
 
     def account(self, message: Message, user: str) -> Account:
-        if message.kind is Kind.SHORTCUT:
-            # The bot may not be in the conversation that the message is from.
+        # The bot may not be in the conversation that a shortcut is from, and a route names none.
+        if message.kind is Kind.SHORTCUT or "conversation" not in message.place:
             chat = self._personal_chat(message, user)
             message = replace(message, place=message.place | {"conversation": chat, "channel": chat})
         return self._people.account(message, user)
@@ -68,6 +68,12 @@ class Tenant:
 
     def find(self, address: str) -> str | None:
         return None
+
+    def find_channel(self, name: str, seen: dict[str, str]) -> Channel | None:
+        """Return a standard channel by its id, once the bot was mentioned there. Any team could copy a name."""
+        if not (shown := self._people.name_of_channel(seen)):
+            return None
+        return Channel(shown, {key: seen[key] for key in ("service", "tenant", "bot", "channel") if key in seen})
 
     def thread_above(self, message: Message) -> list[Remark] | None:
         """Read a channel's thread from Graph. A chat has no threads, and a trial has no Graph."""
@@ -118,10 +124,27 @@ class Tenant:
         return [post_key(name, id) for name in names for id in ids]
 
     def send(self, message: Message, user: str, post: Post) -> list[str]:
-        conversation = message.place["conversation"]
-        if user != message.sender or message.place.get("type") != "personal":
-            conversation = self._personal_chat(message, user)
+        is_there = user == message.sender and message.place.get("type") == "personal"
+        conversation = message.place["conversation"] if is_there else self._personal_chat(message, user)
         return [post_key(conversation, id) for id in self._post(message, post, conversation, "activities")]
+
+    def post_in(self, place: dict[str, str], post: Post) -> dict[str, str]:
+        message = Message(key="", kind=Kind.MENTION, sender="", place=place)
+        if "conversation" in place:
+            self._post(message, post, place["conversation"], "activities")
+            return place
+        thread = ""
+
+        def post_part(activity: dict[str, Any]) -> None:
+            nonlocal thread
+            if thread:
+                url = connector_url(place["service"], thread, "activities")
+                self._microsoft.call("a post", url, _addressed(message, thread, activity))
+            else:
+                thread = self._start_thread(place, activity)
+
+        post_in_turn(post_part, activities_of(post))
+        return place | {"conversation": thread}
 
     def whisper(self, message: Message, post: Post) -> bool:
         """Return False, since targeted messages are a preview, and one that Teams fails to target is shown to all."""
@@ -133,6 +156,13 @@ class Tenant:
         wanted = {"isGroup": False, "bot": {"id": message.place.get("bot")}, "members": [{"id": user}]}
         wanted |= {"tenantId": tenant, "channelData": {"tenant": {"id": tenant}}}
         return str(self._microsoft.call("a personal chat", connector_url(message.place["service"]), wanted)["id"])
+
+    def _start_thread(self, place: dict[str, str], activity: dict[str, Any]) -> str:
+        """Post an activity in a channel, and return the id of its thread."""
+        tenant = place.get("tenant", "")
+        wanted = {"isGroup": True, "bot": {"id": place.get("bot")}, "tenantId": tenant, "activity": activity}
+        wanted |= {"channelData": {"tenant": {"id": tenant}, "channel": {"id": place["channel"]}}}
+        return str(self._microsoft.call("a new thread", connector_url(place["service"]), wanted)["id"])
 
     def _post(self, message: Message, post: Post, conversation: str, *path: str) -> list[str]:
         """Post to this path under a conversation, in as many activities as it takes, and return their ids."""

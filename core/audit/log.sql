@@ -116,6 +116,8 @@ WITH accounts AS (
     DELETE FROM taken_document WHERE person = ANY(%(addresses)s::text[])
 ), admitted AS (
     DELETE FROM admitted_question WHERE sender = ANY(%(addresses)s::text[])
+), contacts AS (
+    DELETE FROM chat_account WHERE address = ANY(%(addresses)s::text[])
 ), profiles AS (
     DELETE FROM slack_profile
     WHERE lower(split_part(account, ' ', 2)) = ANY(%(addresses)s::text[]) OR ('slack', id) IN (TABLE accounts)

@@ -27,6 +27,7 @@ SCOPES = {
     "users.info": "users:read",
     "users.list": "users:read",
     "users.lookupByEmail": "users:read.email",
+    "users.conversations": "groups:read",
     "conversations.open": "im:write",
     "chat.postMessage": "chat:write",
     "chat.postEphemeral": "chat:write",
@@ -43,6 +44,7 @@ FIRST_SCOPES = (
 TIERS = {
     "users.list": 20,
     **dict.fromkeys(["conversations.info", "conversations.open", "conversations.replies", "users.lookupByEmail"], 50),
+    "users.conversations": 50,
     **dict.fromkeys(
         ["users.info", "conversations.members", "chat.postEphemeral", "views.publish", "views.open", "files.info"], 100
     ),
@@ -259,6 +261,12 @@ class FakeSlack(FakePlatform):
             flags["num_members"] = len(self.rooms[channel].members) + 1
         return {"channel": {"id": channel, "name": f"{channel.lower()}-name"} | flags | self.flags.get(channel, {})}
 
+    def _users_conversations(self, types, exclude_archived, limit, cursor="0"):
+        assert types == "public_channel,private_channel"
+        names = [name for name, room in self.rooms.items() if room.kind != "group"]
+        page = self._page(names, lambda name: {"id": name, "name": f"{name.lower()}-name"}, limit, cursor)
+        return {"channels": page.pop("members")} | page
+
     def _conversations_members(self, channel, limit, cursor="0"):
         return self._page([None, *self._room(channel).members], self._id_or_bot, limit, cursor)
 
@@ -380,8 +388,19 @@ class FakeSlack(FakePlatform):
 
 
 def _state(shown, typed):
-    names = [block["element"]["action_id"] for block in shown.body["blocks"] if block["type"] == "input"]
-    return {"state": {"values": {f"b{at}": {name: {"value": typed.get(name)}} for at, name in enumerate(names)}}}
+    """What is not typed keeps its initial value. A box is ticked with "yes"."""
+    values = {}
+    for at, element in enumerate(block["element"] for block in shown.body["blocks"] if block["type"] == "input"):
+        name = element["action_id"]
+        chosen = [each for each in element.get("options", ()) if each["value"] == typed.get(name)]
+        if element["type"] == "checkboxes":
+            state = {"selected_options": chosen if name in typed else element.get("initial_options", [])}
+        elif element["type"] == "radio_buttons":
+            state = {"selected_option": chosen[0] if name in typed else element["initial_option"]}
+        else:
+            state = {"value": typed.get(name, element.get("initial_value"))}
+        values[f"b{at}"] = {name: state}
+    return {"state": {"values": values}}
 
 
 def _read(blocks, most):

@@ -27,7 +27,7 @@ LIMITS = {
     **dict.fromkeys(["activities", "typing", "replyChains"], ("send", SENDING)),
     **dict.fromkeys(["members", "pagedmembers"], ("members", READING)),
     "create": ("create", SENDING),
-    "team": ("conversations", READING),
+    **dict.fromkeys(["team", "channels"], ("conversations", READING)),
 }
 
 
@@ -121,8 +121,8 @@ class FakeTeams(FakePlatform):
     def click(self, who, shown, button, **typed):
         value = self.buttons(shown)[button]
         if isinstance(value, dict):
-            inputs = [each["id"] for each in _objects(shown.body) if each.get("type") == "Input.Text"]
-            value = value | {id: typed.get(id.partition(":")[2], "") for id in inputs}
+            inputs = [each for each in _objects(shown.body) if each.get("type", "").startswith("Input.")]
+            value = value | {each["id"]: typed.get(each["id"].partition(":")[2], each["value"]) for each in inputs}
             return self._activity(who, shown.place, shown.thread, value=value, replyToId=shown.id)
         feedback = json.dumps({"feedbackText": typed.get("comment", "")})
         vote = {"actionName": "feedback", "actionValue": {"reaction": value, "feedback": feedback}}
@@ -203,11 +203,12 @@ class FakeTeams(FakePlatform):
             )
             return (200, facts) if self.consent else (403, {})
         kind = "team" if parts[1] == "teams" else parts[3] if parts[3:] else "create"
+        kind = "channels" if kind == "team" and parts[3:] == ["conversations"] else kind
         kind = self.SIGN if arguments.get("type") == "typing" else kind
         if status := self.failure_of(kind):
             return status, self.refusal
         limit, windows = LIMITS[kind]
-        within = self._place_of(parts[2]) if parts[2:] else str(arguments["members"])
+        within = self._place_of(parts[2]) if parts[2:] else str(arguments.get("members"))
         if (wait := self.limits.wait_for(limit, within, windows)) is not None:
             return 429, {"error": {"code": "Throttled"}}, {"Retry-After": str(wait)}
         return getattr(self, f"_{kind.lower()}")(*parts[2:3], *parts[4:], **arguments)
@@ -220,7 +221,12 @@ class FakeTeams(FakePlatform):
 
     def _team(self, team):
         place = self._place_of(team)
-        return 200, {"aadGroupId": f"group-{place}", "memberCount": len(self._roster(place))}
+        return 200, {"name": f"{place}-team", "aadGroupId": f"group-{place}", "memberCount": len(self._roster(place))}
+
+    def _channels(self, team):
+        place = self._place_of(team)
+        name = None if place in self.general else f"{place}-name"
+        return 200, {"conversations": [{"id": f"19:{place}@thread.tacv2", "name": name}]}
 
     def _sign_in(self, verb, authority, form):
         if verb == "GET":
@@ -265,7 +271,13 @@ class FakeTeams(FakePlatform):
         following = str(end) if end < len(names) else None
         return 200, {"members": list(map(self._member, names[start:end])), "continuationToken": following}
 
-    def _create(self, members, isGroup, tenantId, bot, channelData):
+    def _create(self, isGroup, tenantId, bot, channelData, members=None, activity=None):
+        if activity:
+            channel = channelData["channel"]["id"]
+            if not isGroup or members or self._place_of(channel) not in self.rooms:
+                return 400, {"error": {"code": "BadSyntax"}}
+            status, posted = self._activities(channel, **activity)
+            return status, {"id": f"{channel};messageid={posted.get('id')}", "activityId": posted.get("id")}
         [name] = [name for name in self.people if [{"id": self.id_of(name)}] == members]
         refused = (
             name in self.unreachable or self.people[name]["standing"] == "outsider" or isGroup or tenantId != TENANT
@@ -338,7 +350,7 @@ def _lines_of(element):
             return [f"{'  ' * depth}{marker.replace('•', '-')} {text}"]
         case "Table":
             return table_lines([["".join(_lines_of(cell)) for cell in row["cells"]] for row in element["rows"]])
-    assert element["type"] in ("ActionSet", "Input.Text")
+    assert element["type"] in ("ActionSet", "Input.Text", "Input.Toggle", "Input.ChoiceSet")
     return []
 
 
