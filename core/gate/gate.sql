@@ -1,4 +1,4 @@
--- The access rule. Everything that decides who reads what is in this file and in core/gate/readers.py, members.py, verified.py and scope.py.
+-- The access rule. Everything that decides who reads what is in this file and in core/gate/readers.py, members.py, grants.py, verified.py and scope.py.
 
 -- name: entries
 -- Those of these principals that a directory knows, each user with the person's address. That is NULL when disputed.
@@ -39,6 +39,13 @@ GROUP BY holder;
 
 -- name: granted
 SELECT DISTINCT principal FROM access_grant WHERE access_id = ANY(%(accesses)s::integer[]);
+
+-- name: grant_state
+-- While these stay the same, so do the results of `granted`, `admitting_one` and `admitting_many`: every write to the
+-- grants leaves a new stamp, and time matters only when a grant expires. Only a snapshot holds them still, though.
+SELECT ARRAY(SELECT stamp::text FROM stamp WHERE of_table = 'access_grant' ORDER BY 1) AS stamps,
+       (SELECT min(expires)::text FROM access_grant WHERE expires > now()) AS next_expiry,
+       current_setting('transaction_isolation') = 'repeatable read' AS in_snapshot;
 
 -- name: admitting_one
 -- The rule: a reader must hold a grant in every clause. A hidden document's access has no grants.

@@ -1,6 +1,5 @@
 """The one gate. Titles, links, passages and counts are read through a `Scope`, and only this module makes one."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,14 +10,11 @@ import numpy
 
 from core.access.audience import Account, Audience, Place
 from core.db.database import Connection, Database, array_of
+from core.gate.grants import granted_to_all, read_accesses
 from core.gate.members import member_readers
 from core.gate.readers import SQL, Reader, any_employee, identify
 from core.gate.verified import admitted_answers
 from core.settings.schema import Settings
-
-_FEW_READERS = 3
-# A query carries a character for each reader and principal, so its size grows with the square of this.
-_READERS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
@@ -109,39 +105,17 @@ def admitted(
 
     A source that is not served has none. Nor has one that is past its `max_age`, except with `any_age`.
     """
-    everyone = [reader.principals for reader in readers]
-    if not everyone:
+    if not readers:
         return frozenset()
-    first = (_accesses(connection, "admitting_one", principals=[*held]) for held in everyone[:_FEW_READERS])
-    left = frozenset.intersection(*first)
-    # A few readers leave few accesses. Only their grants matter for the others, most of whom are then alike.
-    if others := everyone[_FEW_READERS:]:
-        granted = {row.principal for row in connection.execute(SQL["granted"], {"accesses": array_of(left)})}
-        distinct = list({held & granted for held in others})
-        for start in range(0, len(distinct), _READERS_AT_ONCE):
-            left &= _admitting_many(connection, distinct[start : start + _READERS_AT_ONCE])
-    return left - withheld(connection, settings, any_age=any_age)
+    granted = granted_to_all(connection, [reader.principals for reader in readers])
+    closed = withheld(connection, settings, any_age=any_age)
+    return granted - closed if closed else granted
 
 
 def withheld(connection: Connection, settings: Settings, *, any_age: bool = False) -> frozenset[int]:
     """Return the accesses of the sources that are not served, whoever asks."""
     ages = {name: None if any_age else source.max_age for name, source in settings.sources.items()}
-    return _accesses(connection, "withheld", sources=list(ages), max_ages=list(ages.values()))
-
-
-def _admitting_many(connection: Connection, holdings: Collection[frozenset[str]]) -> frozenset[int]:
-    """Return the accesses that admit each of these sets of principals, in one query."""
-    holders: dict[str, int] = defaultdict(int)
-    for number, principals in enumerate(holdings):
-        for principal in principals:
-            holders[principal] |= 1 << number
-    bits = [f"{each:0{len(holdings)}b}" for each in holders.values()]
-    return _accesses(connection, "admitting_many", principals=list(holders), holders=bits, readers=len(holdings))
-
-
-def _accesses(connection: Connection, query: str, **parameters: Any) -> frozenset[int]:
-    """Run a query of gate.sql that gives an array of accesses."""
-    return frozenset(connection.execute(SQL[query], parameters, binary=True).fetchall()[0].accesses)
+    return read_accesses(connection, "withheld", sources=list(ages), max_ages=list(ages.values()))
 
 
 def is_paused(connection: Connection) -> bool:

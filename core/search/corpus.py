@@ -3,19 +3,33 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TypeVar
+from functools import cached_property, partial
+from typing import NamedTuple, TypeVar
 
 import numpy
 from numpy.typing import NDArray
 
 from core.db.queries import Queries
 from core.gate.scope import Scope
+from core.search.shard_cache import ShardCache
 
 SQL = Queries("core.search", "search")
 _WORTH_A_CONNECTION = 20_000
 First = TypeVar("First")
 Second = TypeVar("Second")
+
+
+class _DocumentShard(NamedTuple):
+    """Parallel arrays for the documents in one range of ids, and the total of their passages."""
+
+    ids: NDArray[numpy.int32]
+    accesses: NDArray[numpy.int32]
+    passages: NDArray[numpy.int64]
+    terms: NDArray[numpy.int64]
+    all_passages: int
+
+
+_documents: ShardCache[tuple[int, bytes], _DocumentShard] = ShardCache()
 
 
 @dataclass(frozen=True)
@@ -35,22 +49,59 @@ class ScopedCorpus:
     passages: int
     terms: int
     share: float
-    """Its share of all passages, which only decides how to search. It is 1 in an index too small to be counted."""
+    """Its share of all passages, which only decides how to search."""
+
+    @cached_property
+    def mask(self) -> NDArray[numpy.bool_]:
+        """Return whether each document id is in scope. The last is not, so `take` can clip any higher id to it."""
+        return _mask_of(self.documents)
 
     @cached_property
     def bitmap(self) -> bytes:
         """Return one bit for each document id, set if the document is in scope."""
-        bits = numpy.zeros(self.documents.max(initial=0) + 1, bool)
-        bits[self.documents] = True
-        return numpy.packbits(bits, bitorder="little").tobytes()
+        return numpy.packbits(self.mask, bitorder="little").tobytes()
 
 
 def corpus_in(scope: Scope, sources: Sequence[str] | None = None) -> ScopedCorpus:
-    """Read which documents are in scope, from all sources or only from these."""
-    [row] = scope.read(SQL["corpus"], sources=sources and list(sources))
-    share = row.passages / max(row.counted or 0, row.passages, 1)
-    documents = numpy.frombuffer(row.ids, ">i4").astype(numpy.int32)
-    return ScopedCorpus(scope=scope, documents=documents, passages=row.passages, terms=row.terms, share=share)
+    """Work out which documents are in scope, from all sources or only from these.
+
+    The process keeps every document's access and size, whoever asks. It reads again each shard of documents whose
+    stamps in the scope's snapshot are not the ones that it has.
+    """
+    accesses = scope.accesses
+    if sources is not None:
+        accesses = accesses.intersection(scope.read(SQL["accesses_of_sources"], sources=list(sources))[0].accesses)
+    admitted = _mask_of(numpy.fromiter(accesses, numpy.int32, len(accesses)))
+    shards = _documents.get(scope.read(SQL["document_shards"]), partial(_read_shard, scope))
+    documents, passages, terms = [numpy.empty(0, numpy.int32)], 0, 0
+    for shard in shards:
+        in_scope = admitted.take(shard.accesses, mode="clip")
+        documents.append(shard.ids[in_scope])
+        passages += int(shard.passages @ in_scope)
+        terms += int(shard.terms @ in_scope)
+    share = passages / max(sum(shard.all_passages for shard in shards), 1)
+    return ScopedCorpus(
+        scope=scope, documents=numpy.concatenate(documents), passages=passages, terms=terms, share=share
+    )
+
+
+def _read_shard(scope: Scope, version: tuple[int, bytes]) -> _DocumentShard:
+    [(packed,)] = scope.read(SQL["document_shard"], shard=version[0])
+    ids, accesses, passages, terms = numpy.frombuffer(packed, ">i4").reshape(-1, 4).T
+    return _DocumentShard(
+        ids.astype(numpy.int32),
+        accesses.astype(numpy.int32),
+        passages.astype(numpy.int64),
+        terms.astype(numpy.int64),
+        int(passages.sum()),
+    )
+
+
+def _mask_of(ids: NDArray[numpy.int32]) -> NDArray[numpy.bool_]:
+    """Return an array that is true at these ids, and has one more element after the highest."""
+    mask = numpy.zeros(int(ids.max(initial=0)) + 2, bool)
+    mask[ids] = True
+    return mask
 
 
 def run_in_parallel(

@@ -1,14 +1,18 @@
--- Both searches take the documents in scope from the query `corpus`, and filter by them before they rank,
+-- Both searches take the documents in scope from core/search/corpus.py, and filter by them before they rank,
 -- so no hidden passage takes up a place. A bitmap of them is read with get_bit, which raises past its end.
 -- A long list of ids stands in a subquery, where the planner does not spend time on each of them.
 
--- name: corpus
-SELECT coalesce(string_agg(int4send(id), ''), '') AS ids,
-       coalesce(sum(passages), 0) AS passages, coalesce(sum(terms), 0) AS terms,
-       (SELECT passages FROM corpus) AS counted
-FROM document
-WHERE access_id = ANY((SELECT %(accesses)s::integer[])::integer[])
-  AND (%(sources)s::text[] IS NULL OR source = ANY(%(sources)s::text[]));
+-- name: document_shards
+SELECT shard, string_agg(uuid_send(stamp), '' ORDER BY stamp) AS stamps
+FROM stamp WHERE of_table = 'document' GROUP BY shard ORDER BY shard;
+
+-- name: document_shard
+-- The size of a shard is that of the trigger `stamp_documents`.
+SELECT coalesce(string_agg(int4send(id) || int4send(access_id) || int4send(passages) || int4send(terms), '' ORDER BY id), '')
+FROM document_size WHERE id BETWEEN %(shard)s::bigint * 4096 AND %(shard)s::bigint * 4096 + 4095;
+
+-- name: accesses_of_sources
+SELECT ARRAY(SELECT id FROM access WHERE source = ANY(%(sources)s::text[])) AS accesses;
 
 -- name: embedders
 -- While a source moves to another embedder, the one that all of its passages have goes on answering.

@@ -19,7 +19,7 @@ from core.access.rules import (
     link_principal,
     user_principal,
 )
-from core.gate import scope as gate
+from core.gate import grants
 from core.gate.readers import any_employee, identify
 from core.gate.scope import admitted
 from core.oversight import readership, status, unresolved
@@ -45,7 +45,7 @@ def small_batches(monkeypatch):
     monkeypatch.setattr(status, "_PRINCIPALS_AT_ONCE", 5)
     monkeypatch.setattr(unresolved, "_ACCESSES_AT_ONCE", 7)
     monkeypatch.setattr(directory, "_STATEMENTS_A_PART", 4)
-    monkeypatch.setattr(gate, "_READERS_AT_ONCE", 1)
+    monkeypatch.setattr(grants, "_READERS_AT_ONCE", 1)
 
 
 def random_directory(rng):
