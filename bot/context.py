@@ -21,6 +21,7 @@ from core.errors import cause_of
 from core.gate.readers import Reader, identify, is_admin
 from core.questions.service import QuestionService
 from core.settings.schema import Settings
+from core.verified.rights import areas_of
 
 SQL = Queries("bot", "inbox")
 MENTION = re.compile(r"<@([^<>|\s]+)(?:\|([^<>]*))?>")
@@ -66,6 +67,10 @@ class MessageContext:
     @property
     def is_admin(self) -> bool:
         return is_admin(self.settings, self.account, self.reader)
+
+    @property
+    def is_expert(self) -> bool:
+        return bool(areas_of(self.settings, self.reader))
 
     @cached_property
     def text(self) -> str:

@@ -9,6 +9,8 @@ from bot.attachments import Attachments
 from bot.context import MessageContext
 from bot.platform import Kind, Post, Remark
 from bot.responder import ChatResponder
+from bot.verified import flow as verified
+from bot.verified import replies
 from core.audit.log import ASK
 from core.conversation.intents import Intent
 from core.conversation.overheard import seeks_information
@@ -30,13 +32,15 @@ def converse(context: MessageContext) -> None:
     """Handle one message according to its kind."""
     match context.message.kind:
         case Kind.HELPFUL | Kind.UNHELPFUL:
-            feedback.vote(context)
+            _vote(context)
         case Kind.COMMENT:
             feedback.comment(context)
         case Kind.SEND_IN:
             feedback.send_in(context)
         case Kind.HOME:
             context.reply(home.home_post(context))
+        case kind if kind in verified.STEPS:
+            verified.STEPS[kind](context)
         case Kind.REPORT:
             context.reply(Post(reports.sync_report(context)))
         case Kind.ALERT:
@@ -66,6 +70,8 @@ def apologize(context: MessageContext) -> None:
         alerts.send_alert(context)
     elif kind in (Kind.UNHELPFUL, Kind.COMMENT, Kind.SEND_IN):
         context.reply_privately(notice)
+    elif kind in verified.STEPS:
+        verified.apologize(context)
     elif kind.is_private or kind in (Kind.MENTION, Kind.REPORT) or _is_askers_follow_up(context):
         if kind is not Kind.REPORT:
             with context.optional("the audit entry"):
@@ -76,6 +82,15 @@ def apologize(context: MessageContext) -> None:
         # A click may be from someone who gets no direct messages, and trying again would not change that.
         if not context.replied and kind not in (Kind.SHORTCUT, Kind.MORE, Kind.PROMPT):
             context.send(notice)
+
+
+def _vote(context: MessageContext) -> None:
+    """Record a thumb, and offer an expert to approve or correct the reply."""
+    is_new = not context.replied
+    feedback.vote(context)
+    if is_new:
+        with context.optional("the offer to verify a reply"):
+            replies.offer(context)
 
 
 def _run_command_or_ask(context: MessageContext) -> None:
@@ -119,7 +134,7 @@ def _answer_above(context: MessageContext) -> bool:
 
 def _show_more(context: MessageContext) -> None:
     """Go on from the answer whose button was clicked, for the sender alone and within their rights as they are now."""
-    if not (reply := feedback.reply_to_go_on_from(context)):
+    if not (reply := feedback.reply_seen(context)):
         if not context.replied:
             context.reply(Post(_CANNOT_GO_ON))
         return

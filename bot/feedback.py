@@ -77,14 +77,17 @@ def _comment_on(question: Any, context: MessageContext) -> dict[str, Any]:
     return {"id": question.id, "private": question.private, "voter": context.message.sender, "comment": text or None}
 
 
-def reply_to_go_on_from(context: MessageContext) -> tuple[int, bool] | None:
+def reply_seen(context: MessageContext) -> tuple[int, bool] | None:
     """Return the question whose reply was clicked, and whether that is its private one, if the sender saw it.
 
     That is their own, or an open reply in the conversation where they clicked.
     """
     if not (question := _question_of(context)):
         return None
-    is_here = bool(question.conversation) and question.conversation == context.message.conversation
+    # A post's key names its conversation too.
+    is_here = not _REFERENCE.fullmatch(context.message.text) or (
+        bool(question.conversation) and question.conversation == context.message.conversation
+    )
     if question.asker == context.message.sender or (is_here and not question.private):
         return question.id, question.private
     return None

@@ -12,16 +12,16 @@ from bot.platform import Button, Field, Form, Kind, Post, Quote
 ASK, QUESTION_FIELD = "ask", "question"
 """The value of the button that sends the home tab's form, and the name of its field."""
 PROMPTS = ("What can you do?", "What changed this week?")
-_ADMINS_BUTTONS = (Button("Sync now", Kind.PROMPT, "resync"), Button("Show gaps", Kind.PROMPT, "gaps"))
+_SYNC = Button("Sync now", Kind.PROMPT, "resync")
+_EXPERTS_BUTTONS = (Button("Show gaps", Kind.PROMPT, "gaps"), Button("Verified answers", Kind.PROMPT, "verified list"))
 _INTRODUCTION = "Ask me a question, and I will answer from the company's documents, with sources."
 
 
 def help_post(context: MessageContext) -> Post:
-    """Return how to use the bot. In private it has prompts to click, and for an admin their commands."""
+    """Return how to use the bot. In private it has prompts to click, and an admin's or expert's commands."""
     if not context.message.kind.is_private:
         return Post(_INTRODUCTION, (_ways_to_ask(context),))
-    commands = (_commands(context.platform.prefix),) if context.is_admin else ()
-    return Post(_INTRODUCTION, (_ways_to_ask(context), *commands), buttons=_prompts())
+    return Post(_INTRODUCTION, (_ways_to_ask(context), *_commands(context)), buttons=_prompts())
 
 
 def home_post(context: MessageContext) -> Post:
@@ -29,10 +29,12 @@ def home_post(context: MessageContext) -> Post:
     length = context.settings.chat.question_length
     field = Field(name=QUESTION_FIELD, label="Your question (I reply under Messages)", max_length=length)
     form = Form(title="Ask", fields=(field,), submit=Button("Ask", Kind.PROMPT, ASK))
-    quotes, buttons = [_ways_to_ask(context)], _prompts()
+    quotes, buttons = [_ways_to_ask(context), *_commands(context)], _prompts()
     if context.is_admin:
-        quotes += [_commands(context.platform.prefix), _own(f"Sync health:\n{health(context, names=False)}")]
-        buttons += _ADMINS_BUTTONS
+        quotes.append(_own(f"Sync health:\n{health(context, names=False)}"))
+        buttons += (_SYNC,)
+    if context.is_admin or context.is_expert:
+        buttons += _EXPERTS_BUTTONS
     return Post(_INTRODUCTION, tuple(quotes), buttons=buttons, form=form)
 
 
@@ -56,7 +58,25 @@ def _ways_to_ask(context: MessageContext) -> Quote:
     return _own("\n".join(lines))
 
 
-def _commands(prefix: str) -> Quote:
+def _commands(context: MessageContext) -> list[Quote]:
+    """Return the help on the commands that the sender may use."""
+    prefix = context.platform.prefix
+    if context.is_admin:
+        return [_admins_commands(prefix), _experts_commands(prefix)]
+    return [_experts_commands(prefix)] if context.is_expert else []
+
+
+def _experts_commands(prefix: str) -> Quote:
+    return _own(
+        "For experts:\n"
+        f"- {prefix}verified add saves an answer that I give before any document.\n"
+        f"- {prefix}verified list shows them. {prefix}verified edit, confirm or remove, with a number, changes one.\n"
+        '- Under a reply of mine, tell me "verified approve" or "verified correct", or give it a thumb.\n'
+        f"- {prefix}gaps lets you answer what goes unanswered."
+    )
+
+
+def _admins_commands(prefix: str) -> Quote:
     return _own(
         "For admins:\n"
         f"- {prefix}resync [source] syncs now, and reports back.\n"

@@ -35,6 +35,16 @@ class Kind(StrEnum):
     HOME = auto()
     REPORT = auto()
     ALERT = auto()
+    VERIFIED_FORM = auto()
+    VERIFIED_SAVE = auto()
+    VERIFIED_APPROVE = auto()
+    VERIFIED_CONFIRM = auto()
+    VERIFIED_RETIRE = auto()
+    SUBSCRIBE = auto()
+    """The sender wants to be told when a question is answered."""
+    REVIEW = auto()
+    ANSWERED = auto()
+    """Queued, to look for answers to the questions that someone subscribed to."""
 
     @property
     def is_private(self) -> bool:
@@ -42,7 +52,11 @@ class Kind(StrEnum):
         return self in (Kind.DIRECT, Kind.SHORTCUT, Kind.PROMPT, Kind.MORE)
 
 
-CLICKS = (Kind.PROMPT, Kind.MORE, Kind.HELPFUL, Kind.UNHELPFUL, Kind.COMMENT, Kind.SEND_IN)
+CLICKS = (
+    *(Kind.PROMPT, Kind.MORE, Kind.HELPFUL, Kind.UNHELPFUL, Kind.COMMENT, Kind.SEND_IN),
+    *(Kind.VERIFIED_FORM, Kind.VERIFIED_SAVE, Kind.VERIFIED_APPROVE, Kind.VERIFIED_CONFIRM, Kind.VERIFIED_RETIRE),
+    Kind.SUBSCRIBE,
+)
 """The kinds that a button may have. A click's value comes from the client, so its handler checks the sender's right."""
 COMMENT_FIELD = "comment"
 TICKED = "yes"
@@ -145,6 +159,8 @@ class Field:
     multiline: bool = True
     optional: bool = False
     hint: str = ""
+    error: str = ""
+    """What is wrong with its value, shown under it. Up to 3,000 characters."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,13 +21,15 @@ _MAX_PROMPT = 500
 def post_of(answer: Answer, settings: Settings, reference: str) -> Post:
     """Return the post for an answer, an unsure reply or a refusal. Its buttons hand back `reference`."""
     offer = answer.offer if isinstance(answer, IntentAnswer) else answer.refusal in (NOT_FOUND, NOT_FOUND_HERE)
-    buttons = (feedback.offer(reference),) if offer else ()
+    buttons = (
+        (feedback.offer(reference), Button("Tell me when this is answered", Kind.SUBSCRIBE, reference)) if offer else ()
+    )
     if isinstance(answer, IntentAnswer) and offer and answer.listed:
-        listed = tuple(_source_link(settings, 0, document) for document in answer.listed)
+        listed = tuple(source_link(settings, 0, document) for document in answer.listed)
         return Post(answer.preface, related=listed, buttons=buttons)
     if answer.answered:
         sources = tuple(
-            _source_link(settings, number, cited, _last_heading(cited.section or ""), cited.location)
+            source_link(settings, number, cited, _last_heading(cited.section or ""), cited.location)
             for number, cited in enumerate(answer.sources, start=1)
         )
         quotes = tuple(Quote(**vars(paragraph)) for paragraph in answer.paragraphs)
@@ -36,7 +38,7 @@ def post_of(answer: Answer, settings: Settings, reference: str) -> Post:
         )
     words = answer.preface
     closest = [quote for statement in answer.unsure for quote in _closest_quotes(settings, statement)]
-    related = tuple(_source_link(settings, 0, document) for document in answer.further_reading)
+    related = tuple(source_link(settings, 0, document) for document in answer.further_reading)
     if related and closest:
         closest.append(Quote(RELATED, is_quoted=False))
     elif related:
@@ -58,7 +60,7 @@ def _next_steps(answer: Answer, reference: str) -> tuple[Button, ...]:
 def _closest_quotes(settings: Settings, statement: Statement) -> list[Quote]:
     """Return the paragraphs of a closest quotation, the last one with the link to its document."""
     passage = statement.passages[0]
-    source = _source_link(settings, 0, passage.document, _last_heading(passage.section), passage.location)
+    source = source_link(settings, 0, passage.document, _last_heading(passage.section), passage.location)
     quotes = [Quote(**vars(paragraph)) for paragraph in statement.with_note]
     return [*quotes[:-1], *(replace(last, source=source) for last in quotes[-1:])]
 
@@ -67,7 +69,7 @@ def _last_heading(section: str) -> str:
     return section.rpartition(" > ")[2][:_MAX_SECTION]
 
 
-def _source_link(settings: Settings, number: int, document: Document, *place: str | None) -> SourceLink:
+def source_link(settings: Settings, number: int, document: Document, *place: str | None) -> SourceLink:
     """Return a document's link, with its system, the place in it and its date as details."""
     system = SYSTEMS.get(settings.sources[document.source].kind, document.source)
     details = " · ".join(filter(None, (system, *place, document.date)))

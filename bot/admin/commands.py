@@ -8,6 +8,7 @@ from bot import auditing, home
 from bot.admin import actions, gaps, reports
 from bot.context import MessageContext
 from bot.platform import Kind, Message, Post
+from bot.verified import commands as verified
 from core.access.audience import Audience
 from core.audit import log as audit
 from core.documents.lookup import find_named
@@ -25,6 +26,7 @@ _FORMS = {
     "hide": r"hide\s+(?P<subject>\S.*)",
     "block": rf"block\s+{_PERSON}",
     "pause": r"pause",
+    "verified": verified.FORM,
 }
 _UNDOABLE = ("hide", "block", "pause")
 _PLAINLY_A_NAME = re.compile(r"[\"'“].*[\"'”]|\S+:\S+", re.DOTALL)
@@ -43,6 +45,8 @@ class Command:
     @property
     def action(self) -> str:
         """The command's name in the audit log."""
+        if self.name == "verified":
+            return f"verified {self.subject.split()[0].lower()}"
         return f"{self.name} --undo" if self.undo else self.name
 
     @property
@@ -53,10 +57,15 @@ class Command:
 
 def parse(text: str) -> Command | None:
     """Return the command whose form fits all of the text, or None."""
-    text, undo = _UNDO.subn("", text.strip(), count=1)
-    for name in _UNDOABLE if undo else _FORMS:
-        if form := re.fullmatch(rf"/?(?:refdesk\b\s*)?{_FORMS[name]}", text, re.IGNORECASE | re.DOTALL):
-            return Command(name=name, undo=bool(undo), **form.groupdict(""))
+    without_undo, has_undo = _UNDO.subn("", text.strip(), count=1)
+    for name, form in _FORMS.items():
+        undo = bool(has_undo) and name in _UNDOABLE
+        # In an answer's text, --undo is a word like any other.
+        if has_undo and not undo and name != "verified":
+            continue
+        words = without_undo if undo else text.strip()
+        if found := re.fullmatch(rf"/?(?:refdesk\b\s*)?{form}", words, re.IGNORECASE | re.DOTALL):
+            return Command(name=name, undo=undo, **found.groupdict(""))
     return None
 
 
@@ -87,19 +96,30 @@ def command_in(context: MessageContext) -> Command | None:
 
 
 def run_command(context: MessageContext, command: Command) -> None:
-    """Run a command and reply. Anyone may ask for help. The rest are for admins, audited, and answered in private."""
+    """Run a command and reply. Anyone may ask for help. The rest are audited, and answered in private.
+
+    Experts have `verified` and `gaps`, and admins have all.
+    """
     if command.name == "help":
         context.reply(home.help_post(context))
         return
-    verdict = "run" if context.is_admin else "refused"
+    if command.name == "verified":
+        verified.run(context, command.subject)
+        return
+    is_allowed = context.is_admin or (command.name == "gaps" and context.is_expert)
+    verdict = "run" if is_allowed else "refused"
     log.info("Message %s: %s by %s was %s.", context.id, command.action, context.message.sender, verdict)
     entry = auditing.entry(context, command.action)
-    if context.is_admin:
-        words = _run_admin_command(context, command, entry)
-    else:
+    if not is_allowed:
         audit.record(context.database, replace(entry, outcome=audit.Outcome.REFUSED))
-        words = f"Only Refdesk's admins can use {command.name}. Please contact {context.contact}."
-    context.reply_privately(Post(words))
+        who = "admins and experts" if command.name == "gaps" else "admins"
+        post = Post(f"Only Refdesk's {who} can use {command.name}. Please contact {context.contact}.")
+    elif command.name == "gaps":
+        audit.record(context.database, entry)
+        post = gaps.gaps_post(context)
+    else:
+        post = Post(_run_admin_command(context, command, entry))
+    context.reply_privately(post)
 
 
 def _run_admin_command(context: MessageContext, command: Command, entry: audit.Entry) -> str:
@@ -116,4 +136,4 @@ def _run_admin_command(context: MessageContext, command: Command, entry: audit.E
         case "pause":
             return actions.pause(context, entry, undo=command.undo)
     audit.record(context.database, entry)
-    return gaps.gaps_text(context) if command.name == "gaps" else reports.health(context)
+    return reports.health(context)

@@ -1,6 +1,10 @@
-"""The reply to `gaps`. An admin sees counts, and a title only if they may read that document."""
+"""The reply to `gaps`. It has counts, and a title only if the sender may read that document."""
+
+from itertools import islice
 
 from bot.context import MessageContext
+from bot.platform import Button, Post
+from bot.verified.gaps import answer_button
 from core.audit.gaps import CROWD, Gaps, Topic, gaps
 from core.audit.usage import Usage, start_of, usage
 from core.documents.lookup import CallerScope
@@ -10,15 +14,39 @@ from core.oversight.counts import counts
 _DAYS = 30
 _SHOWN = 5
 _QUOTES = 2
+# Whether a topic is in an expert's area can take a search.
+_CONSIDERED = 40
 
 
-def gaps_text(context: MessageContext) -> str:
-    """Return a summary of the last 30 days: use, unanswered topics, stale documents and those that nobody can read."""
-    since = start_of(_DAYS)
-    scope = CallerScope.of_reader(context.database, context.settings, context.account)
-    found = gaps(context.database, context.settings, since, scope=scope)
+def gaps_post(context: MessageContext) -> Post:
+    """Return an admin's summary of the last 30 days, or an expert's topics, with a button to answer each topic."""
+    scope = CallerScope.of_author(context.database, context.settings, context.account)
+    found = gaps(context.database, context.settings, start_of(_DAYS), scope=scope, for_admin=context.is_admin)
+    if context.is_admin:
+        return Post(_summary(context, found), buttons=_buttons(context, found.topics[:_SHOWN]))
+    theirs = (topic for topic in found.topics[:_CONSIDERED] if _is_in_area(context, topic))
+    if not (topics := list(islice(theirs, _SHOWN))):
+        return Post(f"I have no unanswered topic of the last {_DAYS} days to show in your area.")
+    lines = [f"Unanswered or voted down in your area, in the last {_DAYS} days:", *map(_topic_line, topics)]
+    return Post("\n".join(lines), buttons=_buttons(context, topics))
+
+
+def _is_in_area(context: MessageContext, topic: Topic) -> bool:
+    """Tell whether the sender could verify an answer to a topic, judged by what may be shown of it."""
+    may_verify, account = context.questions.verified.may_verify, context.account
+    if topic.closest and may_verify(account, "", [topic.closest]):
+        return True
+    return bool(topic.quotes) and may_verify(account, topic.quotes[0].text)
+
+
+def _buttons(context: MessageContext, topics: list[Topic]) -> tuple[Button, ...]:
+    return tuple(button for topic in topics if (button := answer_button(context, topic)))
+
+
+def _summary(context: MessageContext, found: Gaps) -> str:
+    """Return the text on use, unanswered topics, stale documents and those that nobody can read."""
     all_private = context.settings.organization.channel_answers == "private"
-    parts = [_usage_line(usage(context.database, since), all_private=all_private)]
+    parts = [_usage_line(usage(context.database, start_of(_DAYS)), all_private=all_private)]
     if unanswered := _unanswered_lines(found):
         parts.append("\n".join(["Unanswered or voted down:", *unanswered]))
     stale = [

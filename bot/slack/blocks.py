@@ -45,6 +45,9 @@ def input_blocks(form: Form) -> list[_Json]:
         if isinstance(field, Field) and field.hint:
             block["hint"] = plain_text(field.hint, 2000)
         blocks.append(block)
+        if isinstance(field, Field) and field.error:
+            error = _text(f"⚠ {field.error}") | {"style": {"bold": True}}
+            blocks.append({"type": "rich_text", "elements": [_element("section", error)]})
     return blocks
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from bot.layout import Item, Table, layout_of
-from bot.platform import TICKED, Button, Choice, Input, Post, Quote, SourceLink, Tick
+from bot.platform import TICKED, Button, Choice, Field, Input, Post, Quote, SourceLink, Tick
 
 FIELD_PREFIX = "field:"
 """Teams sends the fields back beside the button's data, so this keeps their names apart."""
@@ -33,7 +33,10 @@ def card_activity(post: Post) -> _Json:
     body += quoted
     body += [_source(source) for source in (*post.sources, *post.related)]
     if post.form:
-        body += map(_input, post.form.fields)
+        for field in post.form.fields:
+            body.append(_input(field))
+            if isinstance(field, Field) and field.error:
+                body.append(_block(_run(f"⚠ {field.error}") | {"color": "attention"}) | {"spacing": "small"})
         actions.insert(0, _submit(post.form.submit))
     if post.origin:
         actions.append({"type": "Action.OpenUrl", "title": "Go to the thread", "url": post.origin})

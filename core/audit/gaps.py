@@ -44,8 +44,8 @@ class Topic:
     people: int
     closest: Document | None
     """What was offered or cited for these questions, and did not do."""
-    question_ids: list[int]
-    """Of its questions that were asked in chat, so that their askers can be told of an answer. Never shown."""
+    entries: list[int]
+    """The audit log's ids of its questions, for which an answer to the topic then counts. Never shown."""
 
     @property
     def questions(self) -> int:
@@ -73,10 +73,14 @@ class Gaps:
     stale: list[Stale]
 
 
-def gaps(database: Database, settings: Settings, since: datetime, *, scope: CallerScope) -> Gaps:
-    """Return the unanswered topics and the stale documents, naming only documents in scope."""
-    all_private = settings.organization.channel_answers == "private"
-    unanswered = database.run(SQL["unanswered"], since=since, public=PUBLIC, all_private=all_private)
+def gaps(
+    database: Database, settings: Settings, since: datetime, *, scope: CallerScope, for_admin: bool = True
+) -> Gaps:
+    """Return the unanswered topics and the stale documents, naming only documents in scope.
+
+    A question is left out once it has a verified answer in scope. Only admins see what was sent in, and comments.
+    """
+    unanswered = _unanswered(database, settings, since, entries=None, for_admin=for_admin)
     latest, groups = unanswered[:GROUPED], defaultdict(list)
     asked = [tidy(row.text, settings.search.language) for row in latest]
     for number, row in zip(topics_of(settings.models, asked), latest, strict=True):
@@ -84,9 +88,11 @@ def gaps(database: Database, settings: Settings, since: datetime, *, scope: Call
     cited = dict(database.run(SQL["cited"], since=since, least=_MIN_CITATIONS, public=PUBLIC, crowd=CROWD))
     with scope.open() as opened:
         rows = opened.read(SQL["documents"], references=[*cited, *{each for row in latest for each in row.shown}])
+        answers = opened.answers
     documents = {row.reference: Document.from_row(row) for row in rows}
 
-    topics = [topic for group in groups.values() if (topic := _topic(group, documents)).questions]
+    left = [_without_answered(group, answers) for group in groups.values()]
+    topics = [topic for group in left if (topic := _topic(group, documents)).questions]
     old = datetime.now(UTC) - _STALE
     stale = []
     for reference, document in documents.items():
@@ -94,10 +100,40 @@ def gaps(database: Database, settings: Settings, since: datetime, *, scope: Call
             stale.append(Stale(document, cited[reference]))
     return Gaps(
         topics=sorted(topics, key=_rank),
-        withheld=len(latest) - sum(topic.questions for topic in topics),
+        withheld=sum(map(len, left)) - sum(topic.questions for topic in topics),
         ungrouped=len(unanswered) - len(latest),
         stale=sorted(stale, key=lambda each: (-each.answers, each.document.modified)),
     )
+
+
+def quotable_among(database: Database, settings: Settings, entries: list[int], *, for_admin: bool) -> list[str]:
+    """Return in full those of a topic's questions that may be shown, the commonest first."""
+    since = datetime.fromtimestamp(0, UTC)
+    rows = _unanswered(database, settings, since, entries=entries, for_admin=for_admin)
+    alike = _by_wording([row for row in rows if row.quotable])
+    return [one_line(rows[0].text) for rows in sorted(alike, key=len, reverse=True)]
+
+
+def _unanswered(database: Database, settings: Settings, since: datetime, **filters: object) -> list[Any]:
+    all_private = settings.organization.channel_answers == "private"
+    return database.run(SQL["unanswered"], since=since, public=PUBLIC, all_private=all_private, **filters)
+
+
+def _without_answered(questions: list[Any], answers: frozenset[int]) -> list[Any]:
+    """Leave out those of a group's questions that have one of these verified answers.
+
+    A few private ones stay, or the fall in their count would show what they were about.
+    """
+    is_crowd = bool(_if_asked_by_a_crowd([row for row in questions if not row.quotable]))
+    return [row for row in questions if answers.isdisjoint(row.answers) or not (row.quotable or is_crowd)]
+
+
+def _by_wording(questions: list[Any]) -> list[list[Any]]:
+    """Group the questions that have the same words."""
+    alike = defaultdict(list)
+    for row in questions:
+        alike[one_line(row.text).casefold().rstrip("?. ")].append(row)
+    return list(alike.values())
 
 
 def _topic(questions: list[Any], documents: dict[str, Document]) -> Topic:
@@ -108,9 +144,6 @@ def _topic(questions: list[Any], documents: dict[str, Document]) -> Topic:
     for reference in dict.fromkeys(each for row in private for each in row.shown):
         # A title would give away the subject of one person's question.
         offered[reference] += len(_if_asked_by_a_crowd([row for row in private if reference in row.shown]))
-    alike = defaultdict(list)
-    for row in quotable:
-        alike[one_line(row.text).casefold().rstrip("?. ")].append(row)
     quotes = [
         Quote(
             text=_shortened(rows[0].text),
@@ -118,14 +151,14 @@ def _topic(questions: list[Any], documents: dict[str, Document]) -> Topic:
             sent_in=any(row.sent_in for row in rows),
             comments=tuple(one_line(comment) for row in rows for comment in row.comments),
         )
-        for rows in alike.values()
+        for rows in _by_wording(quotable)
     ]
     return Topic(
         quotes=sorted(quotes, key=lambda quote: (-quote.times, not quote.sent_in)),
         private=len(private),
         people=len({row.person for row in (*quotable, *private)}),
         closest=next((documents[each] for each, _ in (+offered).most_common() if each in documents), None),
-        question_ids=[row.message_id for row in (*quotable, *private) if row.message_id is not None],
+        entries=[row.id for row in questions],
     )
 
 

@@ -111,6 +111,7 @@ def expire(database: Database, settings: Settings) -> None:
     """Delete entries past their retention, old chat messages, and the question text that follow-ups no longer need."""
     database.run(SQL["expire"], retention=settings.audit.retention)
     database.run(SQL["expire_messages"])
+    database.run(SQL["expire_offers"])
 
 
 def erase(database: Database, action: Entry, address: str) -> tuple[int, int]:

@@ -72,6 +72,21 @@ UPDATE question SET text = NULL WHERE id IN (
     FOR UPDATE SKIP LOCKED
 );
 
+-- name: expire_offers
+-- A sealed reply lasts as long as its question's text usually does.
+WITH gaps AS (
+    DELETE FROM gap WHERE token IN (SELECT token FROM gap WHERE offered < now() - interval '30 days' FOR UPDATE SKIP LOCKED)
+), subscriptions AS (
+    DELETE FROM subscription WHERE (question_id, address) IN (
+        SELECT question_id, address FROM subscription WHERE subscribed < now() - interval '90 days' FOR UPDATE SKIP LOCKED
+    )
+)
+UPDATE reply SET sealed = NULL WHERE (question_id, private) IN (
+    SELECT question_id, private FROM reply JOIN question ON id = question_id
+    WHERE sealed IS NOT NULL AND asked < now() - interval '7 days'
+    FOR UPDATE OF reply SKIP LOCKED
+);
+
 -- name: read
 SELECT * FROM audit
 WHERE id > %(after)s AND time >= coalesce(%(since)s::timestamptz, '-infinity')
@@ -107,6 +122,8 @@ WITH accounts AS (
     DELETE FROM question WHERE (platform, asker) IN (TABLE accounts)
 ), votes AS (
     DELETE FROM vote USING question WHERE question.id = question_id AND (platform, voter) IN (TABLE accounts)
+), subscriptions AS (
+    DELETE FROM subscription WHERE address = ANY(%(addresses)s::text[])
 ), answers AS (
     UPDATE verified_answer SET author = NULL, review_asked_for = NULL WHERE author = ANY(%(addresses)s::text[])
     RETURNING id

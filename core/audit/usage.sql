@@ -47,9 +47,12 @@ FROM vote WHERE voted >= %(since)s;
 -- With the answers that were voted down or sent in. In a channel only the open reply counts, unless there never is one,
 -- or a question's absence would show that a restricted document answers it.
 -- A comment is as private as its question. One on a private reply would show that there was such a reply.
-SELECT message_id, audit.text, person, shown, public OR sent_in IS NOT NULL AS quotable, sent_in IS NOT NULL AS sent_in,
+-- Comments, and questions that were sent in, are for the admins alone.
+SELECT audit.id, audit.text, person, shown, public OR (sent_in IS NOT NULL AND %(for_admin)s) AS quotable,
+       sent_in IS NOT NULL AND %(for_admin)s AS sent_in,
+       ARRAY(SELECT answer_id FROM answered_gap WHERE entry_id = audit.id) AS answers,
        ARRAY(SELECT comment FROM vote
-             WHERE question_id = question.id AND comment IS NOT NULL
+             WHERE question_id = question.id AND comment IS NOT NULL AND %(for_admin)s
                AND ((public AND NOT private) OR (sent_in IS NOT NULL AND voter = question.asker))
              ORDER BY voted DESC) AS comments
 FROM audit
@@ -60,6 +63,7 @@ WHERE action = 'ask' AND time >= %(since)s AND audit.text <> ''
   AND (outcome = 'unanswered' OR sent_in IS NOT NULL
        OR (seen AND coalesce(question.sources, shown) = '{}' AND (shown[1] ^@ 'verified answer:') IS NOT TRUE)
        OR EXISTS (SELECT FROM vote WHERE question_id = question.id AND NOT helpful AND NOT (seen AND private)))
+  AND (%(entries)s::bigint[] IS NULL OR audit.id = ANY(%(entries)s::bigint[]))
 ORDER BY audit.id DESC;
 
 -- name: documents

@@ -12,7 +12,9 @@ SELECT id, source, access_id, state, reference, fingerprint,
 FROM item;
 CREATE TEMPORARY VIEW document AS SELECT id, source, access_id FROM document;
 CREATE TEMPORARY VIEW verified_answer AS
-SELECT id, reference, author, verified, principals, hidden, review_asked_for, review_claimed_until FROM verified_answer;
+SELECT id, reference, author, verified, principals, hidden,
+       review_asked_for, review_asked_admins, review_claimed_until, review_claimant
+FROM verified_answer;
 CREATE TEMPORARY VIEW passage AS SELECT WHERE false;
 CREATE TEMPORARY VIEW abbreviation AS SELECT WHERE false;
 CREATE TEMPORARY VIEW context_line AS SELECT WHERE false;

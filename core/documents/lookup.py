@@ -12,7 +12,7 @@ from core.access.audience import Account, Audience
 from core.access.rules import fold
 from core.db.database import Database
 from core.db.queries import Queries
-from core.gate.scope import Scope, admin_scope, open_scope
+from core.gate.scope import Scope, admin_scope, author_scope, open_scope
 from core.language.text import one_line
 from core.settings.schema import Settings
 
@@ -37,6 +37,11 @@ class CallerScope:
     def of_admin(cls, database: Database, settings: Settings, admin: Account) -> Self:
         """Return what the admin could read if nothing were hidden or paused."""
         return cls(partial(admin_scope, database, settings, admin))
+
+    @classmethod
+    def of_author(cls, database: Database, settings: Settings, author: Account) -> Self:
+        """Return what the person may read now, with the verified answers that they may read or have written."""
+        return cls(partial(author_scope, database, settings, author))
 
     @classmethod
     def of_reader(cls, database: Database, settings: Settings, reader: Account) -> Self:

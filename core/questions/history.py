@@ -17,6 +17,7 @@ from core.db.queries import Queries
 from core.questions.request import Request
 from core.search.query import Query, query_after
 from core.search.scoped import ScopedIndex
+from core.verified.approval import seal
 
 SQL = Queries("core.questions", "history")
 # Far more than the questions that count as context, since each "tell me more" is an exchange too.
@@ -26,7 +27,7 @@ EXCHANGES_KEPT = 60
 def record_question(
     database: Database, request: Request, audience: Audience, answer: Answer, language: str, follows: int | None = None
 ) -> None:
-    """Store a message for its follow-ups and votes. Of the open answer, only where it came from is kept.
+    """Store a message for its follow-ups and votes. The open answer is kept only by its sources, and sealed.
 
     `follows` is the id of the real question that an intent is about.
     """
@@ -45,16 +46,17 @@ def record_question(
         intent=exchange.intent and exchange.intent.value,
         follows=follows,
     )
-    _record_reply(database, request, exchange, private=False)
+    _record_reply(database, request, exchange, answer, private=False)
 
 
 def record_private_reply(database: Database, request: Request, answer: Answer, language: str) -> None:
     """Store where a private reply came from, for its asker's follow-ups."""
-    _record_reply(database, request, Exchange.of(request.text, answer, language), private=True)
+    _record_reply(database, request, Exchange.of(request.text, answer, language), answer, private=True)
 
 
-def _record_reply(database: Database, request: Request, exchange: Exchange, *, private: bool) -> None:
-    reply = {"documents": [*exchange.documents], "quoted": Jsonb(exchange.quoted)}
+def _record_reply(database: Database, request: Request, exchange: Exchange, answer: Answer, *, private: bool) -> None:
+    sealed = None if exchange.intent else seal(answer)
+    reply = {"documents": [*exchange.documents], "quoted": Jsonb(exchange.quoted), "sealed": sealed}
     database.run(SQL["record_reply"], id=request.id, private=private, **reply)
 
 

@@ -8,9 +8,10 @@ SET text = excluded.text, audience = excluded.audience, score = excluded.score, 
 
 -- name: record_reply
 -- The question is missing only if it has just been erased.
-INSERT INTO reply (question_id, private, documents, quoted)
-SELECT id, %(private)s, %(documents)s::text[], %(quoted)s FROM question WHERE id = %(id)s
-ON CONFLICT (question_id, private) DO UPDATE SET documents = excluded.documents, quoted = excluded.quoted;
+INSERT INTO reply (question_id, private, documents, quoted, sealed)
+SELECT id, %(private)s, %(documents)s::text[], %(quoted)s, %(sealed)s FROM question WHERE id = %(id)s
+ON CONFLICT (question_id, private) DO UPDATE
+SET documents = excluded.documents, quoted = excluded.quoted, sealed = excluded.sealed;
 
 -- name: earlier
 -- A thread may hang under a question that was not in one. Outside threads, a pause ends the subject.

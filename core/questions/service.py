@@ -28,6 +28,7 @@ from core.questions.pipeline import Pipeline
 from core.questions.request import Declined, DeclinedError, Request, Responder
 from core.search.query import Query
 from core.search.scoped import ScopedIndex
+from core.verified.service import VerifiedService
 
 # About a minute and a half of waiting, which outlasts a managed database's failover.
 _ATTEMPTS = 10
@@ -63,6 +64,18 @@ class QuestionService:
     pipeline: Pipeline
     admission: Admission | None
     """None for the command line, where the operator may ask as anyone, at any rate."""
+
+    @property
+    def verified(self) -> VerifiedService:
+        """The service through which experts and admins write verified answers."""
+        pipeline = self.pipeline
+        return VerifiedService(
+            database=self.database,
+            settings=pipeline.settings,
+            vectors=pipeline.verified.vectors,
+            open_index=pipeline.open_index,
+            find_answer=pipeline.verified.answer,
+        )
 
     def ask(self, request: Request, responder: Responder) -> Outcome:
         """Answer a question through the responder, and return the outcome of its open reply."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from core.access.audience import Account, Audience
 from core.audit.log import Entry, Outcome, names_of, record
@@ -15,19 +15,18 @@ from core.gate.scope import author_scope, is_paused, open_scope
 from core.search.query import Query
 from core.search.scoped import ScopedIndex
 from core.search.verified import ReviewReason, VerifiedAnswer, read_verified
-from core.settings.schema import Area, Settings
+from core.settings.schema import Settings
 from core.verified import store
+from core.verified.approval import KeptReply, OpenedReply, open_reply
 from core.verified.draft import Draft, DraftError
 from core.verified.experts import Page, areas_for, has_page, has_topic, pages_of
-from core.verified.store import SQL, NoSuchAnswer
+from core.verified.refusals import NoSuchAnswer, NotAllowed, Outdated
+from core.verified.reply import VerifiedReply
+from core.verified.rights import areas_of, is_expert_or_admin
+from core.verified.store import SQL
 from core.verified.vectors import QuestionVectors
 
 _CLOSEST = 3
-_LEASE = timedelta(minutes=5)
-
-
-class NotAllowed(RefdeskError):
-    """The person is no admin, and no expert for this answer."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,17 +42,6 @@ class Experts:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Review:
-    """A verified answer that has lost its mark. It holds no text, since those who are asked may not read it."""
-
-    id: int
-    reason: ReviewReason
-    verified: datetime
-    ask: tuple[str, ...]
-    """The author's address, or the admins' if the author has left or is no longer an expert."""
-
-
-@dataclass(frozen=True, kw_only=True)
 class VerifiedService:
     """The one way to write verified answers, from chat or from the command line. `action` is for the audit log."""
 
@@ -61,6 +49,7 @@ class VerifiedService:
     settings: Settings
     vectors: QuestionVectors
     open_index: Callable[[Audience], ScopedIndex]
+    find_answer: Callable[[Query, ScopedIndex], VerifiedReply | None]
     operator: CallerScope | None = None
     """Set on the command line, where an answer can be changed even if its new author cannot read the old one."""
 
@@ -91,7 +80,7 @@ class VerifiedService:
         reader = self._reader(account)
         if is_admin(self.settings, account, reader):
             return True
-        if not (areas := self._areas_of(reader)):
+        if not (areas := areas_of(self.settings, reader)):
             return False
         if any(has_topic(area, question, self.settings.search.language) for area in areas):
             return True
@@ -108,61 +97,7 @@ class VerifiedService:
         withheld = index.unconfirmed([document for answer in answers for document in answer.sources])
         return [answer for answer in answers if withheld.isdisjoint(answer.sources)]
 
-    def add(self, action: Entry, account: Account, draft: Draft) -> int:
-        """Save a new verified answer and return its id, or raise `DraftError` or `NotAllowed`."""
-        return self._save(action, account, draft, None)
-
-    def edit(self, action: Entry, account: Account, id: int, draft: Draft) -> None:
-        """Replace an answer, which is then verified by this person as of now."""
-        self._changeable(action, account, id)
-        self._save(action, account, draft, id)
-
-    def confirm(self, action: Entry, account: Account, id: int) -> None:
-        """Verify an answer again as it is, by this person and for its sources as they are now."""
-        answer = self._changeable(action, account, id)
-        require_sources(answer)
-        self._save(action, account, Draft.of(answer), id)
-
-    def retire(self, action: Entry, account: Account, id: int) -> None:
-        """Delete an answer. Its author and the admins may do so even if they can no longer read it."""
-        reader = self._reader(account)
-        is_author = any(row.author in reader.names for row in self.database.run(SQL["author"], id=id))
-        if not is_author and not is_admin(self.settings, account, reader):
-            self._changeable(action, account, id)
-        store.remove(self.database, replace(action, person=reader.address), id)
-
-    def claim_reviews(self, limit: int = 20) -> list[Review]:
-        """Return reviews that are due, and that no replica has asked for or is asking for.
-
-        Call `review_sent` for each that was delivered. The others are returned again after five minutes.
-        """
-        reviews = []
-        for row in self.database.run(SQL["claim_reviews"], lease=_LEASE, limit=limit):
-            is_still_here = row.author and self._is_expert_or_admin(Account(row.author))
-            ask = (row.author,) if is_still_here else self.settings.organization.admins
-            reviews.append(Review(id=row.id, reason=ReviewReason(row.reason), verified=row.verified, ask=ask))
-        return reviews
-
-    def review_sent(self, review: Review) -> None:
-        """Note that a review was asked for. It comes up again only for another reason, or after a renewal."""
-        self.database.run(SQL["review_sent"], id=review.id, reason=review.reason.value, verified=review.verified)
-
-    def _save(self, action: Entry, account: Account, draft: Draft, id: int | None) -> int:
-        """Check the draft and its author's rights, and store it with its vectors."""
-        draft, author = draft.checked(), self._reader(account).address
-        if not self._is_expert_or_admin(account):
-            raise self._refusal(action, account, "Only experts and admins may verify answers.")
-        sources = self._sources(account, draft.sources)
-        if not self.may_verify(account, draft.question, sources):
-            raise self._refusal(action, account, "That answer is outside their area. An admin may verify it.")
-        # A model that is still to be loaded must not hold the transaction open.
-        self.vectors.models.embedder_named(self.settings.models.embedder)
-        with store.writing(self.database) as connection:
-            id = store.save(connection, self.settings, replace(action, person=author), draft, sources, id)
-            self.vectors.put(connection, id, [draft.question, *draft.rewordings])
-        return id
-
-    def _changeable(self, action: Entry, account: Account, id: int) -> VerifiedAnswer:
+    def changeable(self, action: Entry, account: Account, id: int) -> VerifiedAnswer:
         """Return an answer that this person may read, and wrote or may verify. Otherwise raise."""
         if self.operator:
             with self.operator.open() as scope:
@@ -176,6 +111,65 @@ class VerifiedService:
         if not is_author and not self.may_verify(account, answer.question, answer.sources):
             raise self._refusal(action, account, "Only the experts for that answer and admins may change it.")
         return answer
+
+    def open_reply(self, account: Account, kept: KeptReply) -> OpenedReply | None:
+        """Return one of the bot's answers, or None unless this person may read all that it cited."""
+        return open_reply(self.open_index(Audience(account)), kept)
+
+    def answer_to(self, account: Account, question: str, written_for_it: Sequence[str] = ()) -> VerifiedReply | None:
+        """Return a marked answer that this person may read: one that fits the question, or else one of these."""
+        index = self.open_index(Audience(account))
+        if (reply := self.find_answer(Query(question), index)) and not reply.verified.review:
+            return reply
+        for answer in reversed(index.verified(written_for_it)):
+            if not answer.review and not index.withheld(answer.sources):
+                return VerifiedReply(verified=answer)
+        return None
+
+    def add(self, action: Entry, account: Account, draft: Draft, answers: Sequence[int] = ()) -> int:
+        """Save a verified answer and return its id, or raise `DraftError` or `NotAllowed`.
+
+        `answers` are the audit entries of the unanswered questions that it is for. Saving the very same answer
+        again, as a double click does, only renews it.
+        """
+        return self._save(action, account, draft, None, answers)
+
+    def edit(self, action: Entry, account: Account, id: int, draft: Draft, version: str | None = None) -> None:
+        """Replace an answer, which is then verified by this person as of now. `version` is the one that they saw."""
+        _require_version(id, self.changeable(action, account, id).verified, version)
+        self._save(action, account, draft, id)
+
+    def confirm(self, action: Entry, account: Account, id: int, version: str | None = None) -> None:
+        """Verify an answer again as it is, by this person and for its sources as they are now."""
+        answer = self.changeable(action, account, id)
+        _require_version(id, answer.verified, version)
+        require_sources(answer)
+        self._save(action, account, Draft.of(answer), id)
+
+    def retire(self, action: Entry, account: Account, id: int, version: str | None = None) -> None:
+        """Delete an answer. Its author and the admins may do so even if they can no longer read it."""
+        reader, rows = self._reader(account), self.database.run(SQL["author"], id=id)
+        if not any(row.author in reader.names for row in rows) and not is_admin(self.settings, account, reader):
+            self.changeable(action, account, id)
+        for row in rows:
+            _require_version(id, row.verified, version)
+        store.remove(self.database, replace(action, person=reader.address), id)
+
+    def _save(self, action: Entry, account: Account, draft: Draft, id: int | None, answers: Sequence[int] = ()) -> int:
+        """Check the draft and its author's rights, and store it with its vectors."""
+        draft, author = draft.checked(), self._reader(account)
+        if not is_expert_or_admin(self.settings, account, author):
+            raise self._refusal(action, account, "Only experts and admins may verify answers.")
+        sources = self._sources(account, draft.sources)
+        if not self.may_verify(account, draft.question, sources):
+            raise self._refusal(action, account, "That answer is outside their area. An admin may verify it.")
+        # A model that is still to be loaded must not hold the transaction open.
+        self.vectors.models.embedder_named(self.settings.models.embedder)
+        with store.writing(self.database) as connection:
+            id = store.save(connection, self.settings, replace(action, person=author.address), draft, sources, id)
+            self.vectors.put(connection, id, [draft.question, *draft.rewordings])
+            connection.execute(SQL["close_gaps"], {"id": id, "entries": [*answers]})
+        return id
 
     def _sources(self, account: Account, names: Sequence[str]) -> list[Document]:
         """Return the document for each name. One that the author may not read is treated like a missing one."""
@@ -220,19 +214,20 @@ class VerifiedService:
         reader = self._reader(Account(address))
         return reader.standing == "employee" and reader.address != asker
 
-    def _areas_of(self, reader: Reader) -> list[Area]:
-        """Return the areas that name this person. Only a current employee has any."""
-        areas = self.settings.experts.values() if reader.standing == "employee" else ()
-        return [area for area in areas if not set(reader.names).isdisjoint(area.people)]
-
-    def _is_expert_or_admin(self, account: Account) -> bool:
-        reader = self._reader(account)
-        return is_admin(self.settings, account, reader) or bool(self._areas_of(reader))
-
     def _refusal(self, action: Entry, account: Account, reason: str) -> NotAllowed:
         """Audit an attempt without the right, and return its error."""
         record(self.database, replace(action, person=self._reader(account).address, outcome=Outcome.REFUSED))
         return NotAllowed(f"{account.address or 'This account'} may not do that. {reason}")
+
+
+def version_of(verified: datetime) -> str:
+    """Return what tells an answer that was verified at this time from its earlier and later states."""
+    return f"{verified.timestamp():.6f}"
+
+
+def _require_version(id: int, verified: datetime, version: str | None) -> None:
+    if version not in (None, version_of(verified)):
+        raise Outdated(f"Verified answer {id} has been edited or confirmed since you saw it.")
 
 
 def require_sources(answer: VerifiedAnswer) -> None:

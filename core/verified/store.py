@@ -9,20 +9,13 @@ from core.audit.log import Entry, Outcome, names_of, record_in
 from core.db.database import Connection, Database
 from core.db.queries import Queries
 from core.documents.document import Document
-from core.errors import RefdeskError
 from core.gate.readers import everyone_groups, known_to_a_directory, named_group
 from core.search.verified import document_for
 from core.settings.schema import Settings
 from core.verified.draft import Draft, DraftError
+from core.verified.refusals import NoSuchAnswer
 
 SQL = Queries("core.verified", "store")
-
-
-class NoSuchAnswer(RefdeskError):
-    """The answer is missing or forbidden. The words are the same for both."""
-
-    def __init__(self, id: int) -> None:
-        super().__init__(f"There is no verified answer {id}.")
 
 
 @contextmanager
@@ -36,10 +29,17 @@ def writing(database: Database) -> Iterator[Connection]:
 def save(
     connection: Connection, settings: Settings, action: Entry, draft: Draft, sources: Sequence[Document], id: int | None
 ) -> int:
-    """Store a checked draft as verified now by `action.person`, as a new answer or in place of one. Return its id."""
+    """Store a checked draft as verified now by `action.person`, and return its id.
+
+    It takes the place of the answer with this id, or else of one that is the same in all but its date.
+    """
     lists = {"rewordings": [*draft.rewordings], "readers": [*draft.readers]}
     principals = [_principal(connection, settings, reader) for reader in draft.readers]
     fields = vars(draft) | lists | {"id": id, "author": action.person, "principals": principals}
+    if id is None:
+        connection.execute(SQL["lock_author"], fields)
+        same = connection.execute(SQL["same"], fields | {"names": names_of(sources)}).fetchone()
+        fields["id"] = id = same.id if same else None
     if not (saved := connection.execute(SQL["add" if id is None else "replace"], fields).fetchone()):
         raise NoSuchAnswer(id or 0)
     connection.execute(SQL["drop_sources_and_vectors"], {"id": saved.id})

@@ -2,6 +2,17 @@
 -- In the bot, views without text stand in for the tables (see core/db/database.sql). This looks past them.
 SELECT set_config('search_path', current_setting('search_path') || ', pg_temp', true);
 
+-- name: lock_author
+SELECT pg_advisory_xact_lock(hashtext('refdesk.verified'), hashtext(%(author)s));
+
+-- name: same
+SELECT id FROM verified_answer
+WHERE (author, question, text, rewordings, readers, review_days)
+      = (%(author)s, %(question)s, %(text)s, %(rewordings)s::text[], %(readers)s::text[], %(review_days)s)
+  AND ARRAY(SELECT reference FROM verified_source WHERE answer_id = id ORDER BY position)
+      = ARRAY(SELECT reference_to(name) FROM unnest(%(names)s::text[]) AS name)
+  AND NOT hidden;
+
 -- name: add
 INSERT INTO verified_answer (question, rewordings, text, author, review_days, readers, principals)
 VALUES (%(question)s, %(rewordings)s::text[], %(text)s, %(author)s, %(review_days)s, %(readers)s::text[],
@@ -23,6 +34,10 @@ DELETE FROM verified_vector WHERE answer_id = %(id)s;
 INSERT INTO verified_source (answer_id, position, reference)
 SELECT %(id)s, position, reference_to(name) FROM unnest(%(names)s::text[]) WITH ORDINALITY AS named (name, position);
 
+-- name: close_gaps
+INSERT INTO answered_gap (entry_id, answer_id) SELECT id, %(id)s FROM audit WHERE id = ANY(%(entries)s::bigint[])
+ON CONFLICT DO NOTHING;
+
 -- name: renew
 -- Take the sources as they are now for the verified ones, and start the time until the review again.
 WITH sources AS (
@@ -37,7 +52,7 @@ WHERE id = %(id)s;
 DELETE FROM verified_answer WHERE id = %(id)s;
 
 -- name: author
-SELECT author FROM verified_answer WHERE id = %(id)s;
+SELECT author, verified FROM verified_answer WHERE id = %(id)s;
 
 -- name: set_hidden
 UPDATE verified_answer SET hidden = %(hidden)s WHERE id = %(id)s AND hidden <> %(hidden)s;
@@ -64,23 +79,6 @@ WHERE id IN (SELECT answer_id FROM verified_vector WHERE model <> %(model)s)
 ORDER BY id
 LIMIT %(limit)s
 FOR UPDATE SKIP LOCKED;
-
--- name: claim_reviews
--- A row that another replica has claimed meanwhile is checked again once it is locked, and is then left out.
-UPDATE verified_answer SET review_claimed_until = now() + %(lease)s
-WHERE id IN (
-    SELECT id FROM verified_answer
-    WHERE review_claimed_until < now() AND NOT hidden AND nullif(review_reason(id), review_asked_for) IS NOT NULL
-    ORDER BY review_claimed_until, id
-    LIMIT %(limit)s
-    FOR UPDATE SKIP LOCKED
-)
-RETURNING id, author, verified, review_reason(id) AS reason;
-
--- name: review_sent
--- Unless the answer has been verified again since the review was claimed.
-UPDATE verified_answer SET review_asked_for = %(reason)s, review_claimed_until = '-infinity'
-WHERE id = %(id)s AND verified = %(verified)s;
 
 -- name: spaces
 -- A Confluence page's space is the origin of the first clause of its access.

@@ -10,6 +10,7 @@ from core.errors import RefdeskError
 from core.search.verified import ReviewReason, VerifiedAnswer, read_verified
 from core.verified import store
 from core.verified.draft import Draft
+from core.verified.refusals import NoSuchAnswer
 from core.verified.service import VerifiedService, require_sources
 from refdesk.cli.addresses import account_of
 from refdesk.cli.operator import operator_entry, scope_of_operator
@@ -107,7 +108,7 @@ def _service(installation: Installation, database: Database) -> VerifiedService:
 def _stored(database: Database, id: int) -> VerifiedAnswer:
     with scope_of_operator(database).open() as scope:
         if not (found := read_verified(scope, id)):
-            raise RefdeskError(f"{store.NoSuchAnswer(id)} `refdesk verified list` shows what is stored.")
+            raise RefdeskError(f"{NoSuchAnswer(id)} `refdesk verified list` shows what is stored.")
     return found[0]
 
 

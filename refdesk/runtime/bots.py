@@ -14,6 +14,7 @@ from bot.slack.api import SlackApi
 from bot.slack.workspace import Workspace
 from bot.teams.microsoft import Microsoft, Registration
 from bot.teams.tenant import Tenant
+from bot.verified.flow import queue_messages
 from core.db.database import Database
 from core.errors import UsageError
 from core.settings.sources import LOOPBACK
@@ -26,6 +27,7 @@ _SLACK = ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET")
 _TEAMS = ("TEAMS_APP_ID", "TEAMS_APP_PASSWORD", "TEAMS_TENANT_ID")
 NO_PLATFORM = "Neither SLACK_BOT_TOKEN nor TEAMS_APP_ID is set"
 _MAINTENANCE_SECONDS = 5
+_REVIEW_SECONDS = 20
 log = logging.getLogger(__name__)
 
 
@@ -79,6 +81,7 @@ def _open_inbox(process: Process, database: Database, platform: Platform) -> Inb
     process.stack.enter_context(refreshing(platform.refresh))
     process.health.alive[f"{platform.name}_inbox"] = inbox.is_moving
     process.every(_MAINTENANCE_SECONDS, lambda: run_maintenance(database, settings(), platform.name))
+    process.every(_REVIEW_SECONDS, lambda: queue_messages(database, settings(), platform.name))
     return inbox
 
 

@@ -51,9 +51,7 @@ def chat_service(database: Database, sync_database: Database, settings: Settings
 
 def verified_service(database: Database, sync_database: Database, settings: Settings) -> VerifiedService:
     """Return the service through which experts and admins write verified answers."""
-    pipeline = build_pipeline(database, settings, sync_database=sync_database)
-    vectors = pipeline.verified.vectors
-    return VerifiedService(database=database, settings=settings, vectors=vectors, open_index=pipeline.open_index)
+    return chat_service(database, sync_database, settings).verified
 
 
 def build_pipeline(

@@ -54,7 +54,7 @@ def test_unsure_reply_shows_each_quotation_with_its_source_and_offers_to_send_th
     [post] = chat.do("direct", "bob", QUESTION)
     lines = [UNSURE, "Use the form.", "Guide · Confluence", RELATED, "Other · Confluence"]
     assert (post.text.replace("• ", "").split("\n"), post.links) == (lines, [FORM, GUIDE, OTHER])
-    assert list(chat.fake.buttons(post)) == ["send_in"]
+    assert list(chat.fake.buttons(post)) == ["send_in", "subscribe"]
 
 
 def test_unsure_reply_in_a_channel_is_audited_as_unanswered_and_has_no_private_twin(chat, answer_with):
@@ -75,5 +75,6 @@ def test_unsure_reply_stays_a_gap_when_a_private_answer_follows(chat, monkeypatc
     database, period = chat.company.database, {"since": start_of(1), "public": PUBLIC}
     total = usage(database, period["since"]).total
     assert (total.answered, total.answered_privately) == (0, 1)
-    assert [row.text for row in database.run(SQL["unanswered"], **period, all_private=False)] == [QUESTION]
+    for_admin = {"all_private": False, "for_admin": True, "entries": None}
+    assert [row.text for row in database.run(SQL["unanswered"], **period, **for_admin)] == [QUESTION]
     assert database.run(SQL["cited"], **period, least=1, crowd=3) == []

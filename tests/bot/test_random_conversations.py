@@ -1,4 +1,4 @@
-"""Random companies, channels and conversations. Every document holds a marker, in its title, link and text."""
+"""Random companies, channels and conversations. Every document and verified answer holds a marker."""
 
 import random
 import re
@@ -9,15 +9,20 @@ import pytest
 
 from bot import rosters
 from core.conversation import pages
+from core.documents.document import list_documents
 from core.gate import members as kept
 from core.gate import scope as gate
 from core.questions.intents import IntentMessage
 from core.questions.pipeline import Pipeline
+from core.verified.draft import Draft
+from core.verified.store import save
+from refdesk.cli.operator import operator_entry, scope_of_operator
 from tests.support.company import WIKI
 from tests.support.export import Export
 from tests.support.llm import Call, passages_in
 
 THINGS = ["kettle", "printer", "ladder", "bicycle", "piano", "freezer"]
+VERIFIED = {"6": "Who waters the plants?", "7": "May I dye my hair?", "8": "Is jazz welcome?", "9": "Why is tea free?"}
 STAFF = ["ann", "bob", "cy", "dee"]
 STANDINGS = dict.fromkeys(STAFF, "member") | {"gil": "guest", "eve": "outsider"}
 MARKER = re.compile(r"7700(\d)")
@@ -59,7 +64,26 @@ def build(rng, company, fake):
         fake.add_room(kind, kind, *rng.sample(STAFF, 2), *(["eve"] if kind == "shared" else []))
     configure(company, "audience")
     company.sync(allow_shrink=True)
-    return readers
+    return readers | verify_some(company, readers)
+
+
+def verify_some(company, readers):
+    """Store answers with sources, with readers and with both, and give who may read each."""
+    rng, employees, found = random.Random(7), {*STAFF, "fay"}, {}
+    with scope_of_operator(company.database).open() as scope:
+        documents = {each.id[-1]: each for each in list_documents(scope)}
+    widest = sorted(readers, key=lambda marker: -len(readers[marker]))
+    kinds = [(widest[:2], []), ([], ["everyone"]), ([], rng.sample(STAFF, 2)), (widest[:1], [*rng.sample(STAFF, 3)])]
+    for (marker, question), (sources, named) in zip(VERIFIED.items(), kinds, strict=True):
+        addresses = tuple(each if each == "everyone" else f"{each}@acme.example" for each in named)
+        draft = Draft(question=question, text=f"Dial 7700{marker}.", readers=addresses)
+        action = operator_entry("verified add", person="zed@acme.example")
+        with company.database.transaction() as connection:
+            id = save(connection, company.settings(), action, draft, [documents[each] for each in sources], None)
+            company.service_for(company.settings()).verified.vectors.put(connection, id, [question])
+        allowed = employees if named == ["everyone"] else set(named or STANDINGS) | (set() if named else {"fay"})
+        found[marker] = allowed.intersection(*(readers[each] for each in sources))
+    return found
 
 
 def configure(company, setting, **more):
@@ -134,7 +158,7 @@ def make_fay_a_guest(chat, readers):
 def converse(rng, chat, readers, acts=26, llm=None):
     """Gives each leak, the markers that were rightly shown, and all that the channels saw."""
     fake, threads, leaks, shown, seen = chat.fake, {}, [], [], []
-    has_commented = False
+    has_commented, swaps = False, random.Random(7)
     for step in range(acts):
         if step == acts // 4:
             hire_fay(chat)
@@ -157,6 +181,10 @@ def converse(rng, chat, readers, acts=26, llm=None):
             [f"Where is the {THINGS[number]} kept?"] * 5
             + ["Where is it?", "status", f"why bob@acme.example 7700{number}"]
         )
+        question = f"Where is the {THINGS[number]} kept?"
+        if swaps.random() < 0.35:
+            question = swaps.choice(list(VERIFIED.values()))
+            text = "verified list" if text == "status" else question
         act = rng.choice(["mention"] * 5 + ["remark", "direct", "command"])
         intents = [*INTENTS, f"summarise {WIKI['url']}/pages/viewpage.action?pageId=7700{number}"]
         if act in ("direct", "command"):
@@ -178,7 +206,7 @@ def converse(rng, chat, readers, acts=26, llm=None):
                 has_commented = True
                 posts = posts + chat.do("click", members[0], post, "unhelpful", comment="No")
                 posts += submit_form(chat, members[0])
-        posts = posts + use_the_interface(rng, chat, room, posts, f"Where is the {THINGS[number]} kept?")
+        posts = posts + use_the_interface(rng, chat, room, posts, question)
         if llm:
             llm.prompts.clear()
         for post in posts:
@@ -202,6 +230,7 @@ def test_no_marker_is_shown_to_anyone_who_may_not_read_it_and_channels_see_no_si
     leaks, shown, seen = converse(random.Random(seed), connect(), readers)
     assert leaks == []
     assert {place in fake.rooms for place in shown} == {True, False}
+    assert {post.place in fake.rooms for post in fake.shown if "Dial 7700" in post.text} == {True, False}
     if seed == 0:
         kinds = {row.kind for row in company.database.run("SELECT DISTINCT kind FROM message")}
         assert kinds >= {"more", "prompt", "shortcut"}

@@ -75,6 +75,7 @@ class Company:
     def configure(
         self, organization=None, models=None, slack=None, chat=None, teams=None, search=None, llm=None, **sources
     ):
+        experts = sources.pop("experts", None)
         tables = {
             "organization": {"domains": ["acme.example"]} | (organization or {}),
             "models": {"embedder": EMBEDDER} | (models or {}),
@@ -82,7 +83,7 @@ class Company:
             "chat": chat or {},
             "search": search or {},
             "sources": sources,
-        } | {name: table for name, table in (("teams", teams), ("llm", llm)) if table}
+        } | {name: table for name, table in (("teams", teams), ("llm", llm), ("experts", experts)) if table}
         self.config.write_text(tomlkit.dumps(tables))
 
     def settings(self):

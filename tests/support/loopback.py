@@ -6,7 +6,7 @@ import urllib.error
 import urllib.parse
 import urllib.request
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.limits import Limits
@@ -74,6 +74,20 @@ class FakePlatform:
         if not (room := self.rooms.get(shown.place)):
             return shown.place == name
         return name in room.members or (room.kind == "public" and self.people[name]["standing"] == "member")
+
+    def copy_for(self, name, shown):
+        """A post as if it had been sent to someone else, who could then click its buttons."""
+        return replace(shown, place=name, thread=None, body=shown.body | {"channel": None})
+
+    def fields(self, shown):
+        """From the name of each box in a form to what it holds."""
+        return {name: value for name, value, _ in self.boxes(shown)}
+
+    def errors(self, shown):
+        return {name: error for name, _, error in self.boxes(shown) if error}
+
+    def is_form(self, shown):
+        return bool(self.fields(shown))
 
     def headers(self):
         return {"Content-Type": "application/json; charset=utf-8", "Retry-After": "0"}

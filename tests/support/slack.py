@@ -153,6 +153,15 @@ class FakeSlack(FakePlatform):
         where = {"container": {"channel_id": id, "thread_ts": shown.thread}, "channel": channel}
         return self._interaction(who, "block_actions", actions=[action], **where, **_state(shown, typed))
 
+    def boxes(self, shown):
+        """Each box's name and value, and the text under it."""
+        blocks = shown.body["blocks"]
+        for block, after in zip(blocks, [*blocks[1:], {}], strict=True):
+            if (box := block.get("element", {})).get("type") == "plain_text_input":
+                value = box.get("initial_value", "")
+                assert len(value) <= box["max_length"] <= 3000
+                yield box["action_id"], value, _read([after], 1)[0] if after.get("type") == "rich_text" else ""
+
     def submit(self, who, **typed):
         modal = self.modals.pop(who)
         view = modal.body | _state(modal, typed) | {"id": f"V{self.tick()}"}

@@ -129,6 +129,13 @@ class FakeTeams(FakePlatform):
         fields = {"type": "invoke", "name": "message/submitAction", "value": vote, "replyToId": shown.id}
         return self._activity(who, shown.place, shown.thread, **fields)
 
+    def boxes(self, shown):
+        """Each box's name and value, and the text under it."""
+        body = [each for card in shown.body.get("attachments", ()) for each in card["content"]["body"]]
+        for box, after in zip(body, [*body[1:], None], strict=False):
+            if box["type"] == "Input.Text":
+                yield box["id"].partition(":")[2], box["value"], "".join(_lines_of(after)) if after else ""
+
     def shortcut(self, who, payload):
         value = {"commandId": "answer", "commandContext": "message", "messagePayload": _as_in_graph(payload)}
         fields = {"type": "invoke", "name": "composeExtension/fetchTask", "value": value}

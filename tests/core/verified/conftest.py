@@ -9,6 +9,7 @@ import tomlkit
 from core.access.audience import Account
 from core.db.database import Database
 from core.verified.draft import Draft
+from core.verified.reviews import due_reviews
 from refdesk.cli.operator import operator_entry
 from refdesk.runtime.wiring import verified_service
 from tests.support.company import ANN, BOB, CY, DEE, Company
@@ -44,6 +45,9 @@ class Desk:
 
     def do(self, method, who, *arguments):
         return getattr(self.service, method)(operator_entry(f"verified {method}"), Account(who), *arguments)
+
+    def reviews(self):
+        return due_reviews(self.without_text, self.company.settings())
 
     def given(self, who, question):
         """Return the id of the verified answer in the open reply, or None."""

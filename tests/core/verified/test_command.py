@@ -71,7 +71,7 @@ def test_erasing_its_author_takes_their_name_and_the_mark(desk, refdesk):
     id = str(desk.add("Where is the car park?", by=BOB, readers=("everyone",)))
     assert "1 verified answer" in refdesk("erase", BOB).out
     assert BOB not in refdesk("verified", "list").out + desk.company.ask(ANN, "Where is the car park?").text
-    assert [review.ask for review in desk.service.claim_reviews()] == [(CY,)]
+    assert [review.author for review in desk.reviews()] == [None]
     assert [refdesk("verified", "confirm", id, *flags).code for flags in ((), ("--as", CY))] == [1, 0]
 
 

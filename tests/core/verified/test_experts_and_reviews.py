@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import pytest
 import tomlkit
@@ -10,8 +11,8 @@ from core.access.audience import Account, Audience
 from core.errors import RefdeskError, UsageError
 from core.settings.load import parse_settings
 from core.verified.draft import Draft, DraftError
-from core.verified.service import NotAllowed
-from core.verified.store import NoSuchAnswer
+from core.verified.refusals import NoSuchAnswer, NotAllowed
+from core.verified.reviews import claim_review, record_asked
 from tests.support.company import ANN, BOB, CY, DEE, WIKI
 from tests.support.export import Export
 
@@ -109,19 +110,19 @@ def test_changed_text_takes_the_mark_and_a_touch_or_new_permissions_do_not(desk)
     desk.rewrite("Pets", "Dogs are not allowed in the office.\n\n\n")
     desk.configure(sources={"files": {"kind": "folder", "path": "files", "readers": [BOB, CY]}}, areas={})
     desk.company.sync(reread=True)
-    assert desk.given(BOB, DOG) == dog and not desk.service.claim_reviews()
+    assert desk.given(BOB, DOG) == dog and not desk.reviews()
 
     desk.rewrite("Pets", "Dogs are allowed in the office.")
     answer = desk.company.ask(BOB, DOG)
     assert not answer.verified and "are allowed" in answer.text
-    [review] = desk.service.claim_reviews()
-    assert (review.id, review.reason, review.ask) == (dog, "source changed", (CY,))
+    [review] = desk.reviews()
+    assert (review.id, review.reason, review.author) == (dog, "source changed", CY)
     desk.do("confirm", CY, dog)
-    desk.service.review_sent(review)
+    record_asked(desk.without_text, review, admins=False)
     assert desk.given(BOB, DOG) == dog
 
     desk.rewrite("Pets", "Dogs are allowed in the office!")
-    assert [review.reason for review in desk.service.claim_reviews()] == ["source changed"]
+    assert [review.reason for review in desk.reviews()] == ["source changed"]
 
 
 def test_source_that_is_gone_closes_it_until_it_is_retired(desk):
@@ -129,7 +130,7 @@ def test_source_that_is_gone_closes_it_until_it_is_retired(desk):
     (desk.company.folder / "files/Pets.md").unlink()
     desk.company.sync(allow_shrink=True)
     assert not desk.given(BOB, DOG)
-    assert [review.reason for review in desk.service.claim_reviews()] == ["source gone"]
+    assert [review.reason for review in desk.reviews()] == ["source gone"]
     with pytest.raises(RefdeskError):
         desk.do("confirm", CY, dog)
     desk.do("retire", CY, dog)
@@ -145,18 +146,31 @@ def test_overdue_answer_comes_after_the_documents_and_has_no_mark(desk):
     assert "In the yard." in text and "may be out of date" in text and "erified" not in text
 
 
-def test_each_review_is_claimed_once_and_goes_to_the_admins_if_the_author_has_left(desk, refdesk):
-    ids = [desk.add(f"{PARKING} {number}", by=BOB, readers=("everyone",), review_days=0) for number in range(6)]
-    service = desk.service
+def test_review_is_claimed_by_one_and_comes_up_again_for_the_admins_once_its_author_has_left(desk, refdesk):
+    due = desk.add(PARKING, by=BOB, readers=("everyone",), review_days=0)
+    fresh = desk.add("Is the car park lit?", by=BOB, readers=("everyone",))
+    database, claim = desk.without_text, partial(claim_review, desk.without_text, desk.company.settings(), due)
     with ThreadPoolExecutor(4) as replicas:
-        claimed = [review for some in replicas.map(service.claim_reviews, [2] * 4) for review in some]
-    assert sorted(review.id for review in claimed) == ids and {review.ask for review in claimed} == {(BOB,)}
+        claims = list(replicas.map(claim, range(4)))
+    [review] = filter(None, claims)
+    assert review.author == BOB and claim(claims.index(review)) == review
+    record_asked(database, review, admins=False)
+    assert not desk.reviews() and not claim(9)
 
-    for review in claimed[1:]:
-        service.review_sent(review)
-    assert not service.claim_reviews()
     refdesk("block", BOB)
-    desk.company.database.run(
-        "UPDATE verified_answer SET review_claimed_until = review_claimed_until - interval '6 min'"
-    )
-    assert [(review.id, review.ask) for review in service.claim_reviews()] == [(claimed[0].id, (CY,))]
+    assert [(each.id, each.reason, each.author) for each in desk.reviews()] == [(due, "overdue", None)]
+    record_asked(database, review, admins=True)
+    assert not desk.reviews()
+
+    refdesk("block", BOB, "--undo")
+    desk.company.write("flags.csv", f"id,email,status\n,{BOB},suspended\n")
+    desk.configure(organization={"directory": ["flags.csv"]})
+    desk.company.sync()
+    assert [(each.id, each.reason, each.author) for each in desk.reviews()] == [(fresh, "author left", None)]
+    assert desk.company.ask(ANN, "Is the car park lit?").text.startswith("Verified by")
+
+
+def test_saving_the_very_same_answer_again_makes_no_second_one(desk):
+    same = [desk.add(DOG, sources=("Pets",)) for _ in range(2)]
+    others = [desk.add(DOG, sources=("Pets", "Hotels")), desk.add(DOG, sources=("Pets",), readers=(ANN,))]
+    assert same[0] == same[1] and len({*same, *others}) == 3

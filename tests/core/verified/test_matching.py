@@ -118,7 +118,7 @@ def test_report_counts_what_settled_each_question(desk, refdesk):
 
     assert usage(database, start_of(1)).settled == Settled(documents=1, verified=2, people=1, open=1)
     topics = gaps(database, desk.company.settings(), start_of(1), scope=scope_of_operator(database)).topics
-    found = {topic.quotes[0].text: topic.question_ids for topic in topics}
-    assert found == {"Who waters the plants?": [2, 1], LEAVE: []}
+    found = {topic.quotes[0].text: len(topic.entries) for topic in topics}
+    assert found == {"Who waters the plants?": 2, LEAVE: 1}
     assert refdesk("report", "-o", str(page := desk.company.folder / "report.html")).code == 0
     assert "Verified answers 40%" in page.read_text()
