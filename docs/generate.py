@@ -13,16 +13,18 @@ from typing import Any, get_args
 import typer.main
 from pydantic.fields import FieldInfo
 
-from core.settings.schema import Settings
+from core.settings.schema import ModelSettings, Settings
 from core.settings.values import Table
 from refdesk.cli.app import app
 
 PAGES = [Path(__file__).with_name(name) for name in ("settings.md", "commands.md")]
-_BLOCK = re.compile(r"(<!-- generated: ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_BLOCK = re.compile(r"(<!-- generated: ([\w. ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def tables() -> dict[str, type[Table]]:
-    kinds = {name: (field.annotation, *get_args(field.annotation)) for name, field in Settings.model_fields.items()}
+    fields = dict(Settings.model_fields)
+    fields |= {f"models.{name}": ModelSettings.model_fields[name] for name in ("embedding_server", "rerank_server")}
+    kinds = {name: (field.annotation, *get_args(field.annotation)) for name, field in fields.items()}
     return {
         name: next(k for k in each if inspect.isclass(k) and hasattr(k, "model_fields")) for name, each in kinds.items()
     }
@@ -51,7 +53,8 @@ def _settings(names: list[str]) -> Iterator[tuple[str, ...]]:
     yield "Key", "Default", "Meaning"
     for name in names:
         table = tables()[name]
-        pairs = pairwise(ast.parse(inspect.getsource(table)).body[0].body)
+        classes = [each for each in reversed(table.__mro__) if issubclass(each, Table)]
+        pairs = pairwise(line for each in classes for line in ast.parse(inspect.getsource(each)).body[0].body)
         meanings = {
             a.target.id: b.value.value for a, b in pairs if isinstance(a, ast.AnnAssign) and isinstance(b, ast.Expr)
         }

@@ -105,8 +105,8 @@ def read_weights(file: Path) -> Weights:
 
 
 def reranker_name(chosen: ModelSettings) -> str:
-    """Return the name by which a calibration file knows the reranker, whether it is on the hub or in a folder."""
-    return Path(chosen.reranker).name
+    """Return the name by which a calibration file knows the reranker, on the hub, in a folder or on a server."""
+    return Path(chosen.rerank_server.model if chosen.rerank_server else chosen.reranker).name
 
 
 def _check_fits(weights: Weights, chosen: ModelSettings) -> None:

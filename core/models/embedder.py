@@ -8,6 +8,7 @@ import numpy
 from numpy.typing import NDArray
 
 from core.models.load import load_network, try_embedder
+from core.settings.model_servers import ON_SERVER
 from core.settings.schema import ModelSettings
 
 VECTORS_VERSION = 1
@@ -46,6 +47,8 @@ class LocalEmbedder:
 
 
 def local_embedder(chosen: ModelSettings, name: str) -> Embedder | None:
-    """Return the local embedder of this name, or None if it cannot be loaded."""
+    """Return the local embedder of this name, or None if it cannot be loaded or only a server has it."""
+    if name.startswith(ON_SERVER):
+        return None
     named = chosen.model_copy(update={"embedder": name})
     return LocalEmbedder(named) if try_embedder(named) else None

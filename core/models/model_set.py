@@ -1,7 +1,7 @@
 """The models that search and answers use, together with their calibration."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 
 from core.models.calibration import Calibration, calibration_for
@@ -10,6 +10,7 @@ from core.models.entailment import EntailmentModel
 from core.models.reranker import LocalReranker, Reranker
 from core.models.spans import LocalSpanExtractor, SpanExtractor
 from core.models.vocabulary import Vocabulary
+from core.settings.model_servers import EmbeddingServer
 from core.settings.schema import ModelSettings
 
 
@@ -22,10 +23,12 @@ class ModelSet:
     entailment: EntailmentModel
     vocabulary: Vocabulary
     calibration: Calibration
+    embedding_servers: Mapping[str, EmbeddingServer] = field(default_factory=dict)
+    """The server that embeds questions for the stored vectors of a name, where no local model can."""
 
 
 def local_models(chosen: ModelSettings) -> ModelSet:
-    """Return the models that the settings name. Each is loaded on first use."""
+    """Return the models that the settings name on this machine. Each is loaded on first use."""
     return ModelSet(
         embedder_named=partial(local_embedder, chosen),
         reranker=LocalReranker(chosen),

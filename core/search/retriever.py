@@ -13,6 +13,7 @@ from core.gate.scope import Scope
 from core.language.identifiers import identifier_match, is_about_others
 from core.language.terms import terms
 from core.models.model_set import ModelSet
+from core.models.servers import embed_question
 from core.search.corpus import SQL, Hit, ScopedCorpus, corpus_in, run_in_parallel
 from core.search.fusion import SCALED, read_best
 from core.search.glossary import expand
@@ -117,8 +118,8 @@ class Retriever:
         in_use = corpus.scope.read(SQL["embedders"])
         for name, sources in in_use:
             own = corpus if len(in_use) == 1 else corpus_in(corpus.scope, sources)
-            if own.passages and (embedder := self.models.embedder_named(name)):
-                mean = numpy.average(embedder.embed_queries(turns), axis=0, weights=weights)
+            if own.passages and (vectors := embed_question(corpus.scope, self.models, name, turns)) is not None:
+                mean = numpy.average(vectors, axis=0, weights=weights)
                 rankings.append(nearest(own, name, mean / numpy.linalg.norm(mean), limit))
         return rankings
 

@@ -7,6 +7,7 @@ from pydantic import Field, PrivateAttr, ValidationInfo, model_validator
 
 from core.errors import UsageError
 from core.settings.api import ApiSettings, OidcSettings
+from core.settings.model_servers import EmbeddingServer, RerankServer
 from core.settings.sources import SourceSettings
 from core.settings.values import (
     Address,
@@ -69,6 +70,15 @@ class ModelSettings(Table):
     int8: bool = True
     """Without a GPU, export each model once to an ONNX file in your cache folder, and run that. All but the checker
     are cut to 8 bits."""
+    embedding_server: EmbeddingServer | None = None
+    """A table for a [server that embeds](model-servers.md) in place of `embedder`."""
+    rerank_server: RerankServer | None = None
+    """A table for a [server that reranks](model-servers.md) in place of `reranker`."""
+
+    @property
+    def vectors_name(self) -> str:
+        """Return the name under which the passages' vectors are stored."""
+        return self.embedding_server.vectors_name(self.embedder) if self.embedding_server else self.embedder
 
     @model_validator(mode="before")
     @classmethod

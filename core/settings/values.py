@@ -71,7 +71,7 @@ def _language(value: str) -> str:
 
 
 def _server(value: str) -> str:
-    """Validate a language model server's address, and return its base."""
+    """Validate a model server's address, and return its base."""
     if not re.fullmatch(r"https?://[^\s<>|@?#/]+(/[^\s<>|?#]*)?", value.strip(), re.IGNORECASE):
         raise ValueError('must be an address such as "http://localhost:11434/v1", with no password or query')
     return value.strip().rstrip("/").removesuffix("/chat/completions")

@@ -37,7 +37,7 @@ class Lease:
 def apply_listing(connection: Connection, lease: Lease, listing: Listing, settings: Settings) -> None:
     """Bring the source's items, accesses and directory in line with a listing, and queue what needs indexing."""
     run = {"source": lease.source, "run_id": lease.id}
-    vectors = {"model": settings.models.embedder, "vectors_version": VECTORS_VERSION}
+    vectors = {"model": settings.models.vectors_name, "vectors_version": VECTORS_VERSION}
     index_version = _index_version(settings)
     if connection.execute(SQL["index_version"], run).fetchall()[0].recipe != index_version:
         lease = replace(lease, reread=True)

@@ -10,8 +10,8 @@ from core.db.database import Database
 from core.db.queries import Queries
 from core.errors import RefdeskError, trace_of
 from core.language.text import with_context
-from core.models import load
-from core.models.embedder import VECTORS_VERSION, LocalEmbedder
+from core.models.embedder import VECTORS_VERSION
+from core.models.remote.embedder import embedder_for_sync, passages_per_call
 from core.settings.schema import ModelSettings
 from ingest.sync import maintenance
 from ingest.sync.writes import writing
@@ -26,7 +26,7 @@ def embed_some(database: Database, models: ModelSettings, name: str) -> None:
     """Embed one batch of the source's passages. If the model fails, so does the run, and they wait for the next."""
     try:
         for (model,) in database.run(SQL["model"], source=name):
-            _embed_batch(database, models.model_copy(update={"embedder": model}), name)
+            _embed_batch(database, models, model, name)
     except psycopg.OperationalError:
         raise
     except Exception as error:
@@ -37,14 +37,15 @@ def embed_some(database: Database, models: ModelSettings, name: str) -> None:
         database.run(SQL["fail"], source=name, error=f"{cause} The text is stored; sync again to embed it.")
 
 
-def _embed_batch(database: Database, models: ModelSettings, name: str) -> None:
+def _embed_batch(database: Database, models: ModelSettings, model: str, name: str) -> None:
     """Claim some queued passages, store their vectors, and create the HNSW index if it is due."""
     # The model is loaded first, since downloading it can outlast a claim.
-    load.load_network(models, "embedder")
-    if not (rows := database.run(SQL["claim"], source=name, limit=_BATCH_SIZE, claim=_CLAIM)):
+    embedder = embedder_for_sync(database, models, model)
+    limit = passages_per_call(embedder) or _BATCH_SIZE
+    if not (rows := database.run(SQL["claim"], source=name, limit=limit, claim=_CLAIM)):
         return
-    vectors = LocalEmbedder(models).embed_passages([with_context(r.title, r.section, r.text, r.context) for r in rows])
+    vectors = embedder.embed_passages([with_context(r.title, r.section, r.text, r.context) for r in rows])
     made = {"ids": [row.id for row in rows], "vectors": [HalfVector(vector).to_text() for vector in vectors]}
     with writing(database, name) as connection:
-        connection.execute(SQL["store"], made | {"source": name, "model": models.embedder, "version": VECTORS_VERSION})
-    maintenance.create_hnsw_index(database, models.embedder, vectors.shape[1])
+        connection.execute(SQL["store"], made | {"source": name, "model": model, "version": VECTORS_VERSION})
+    maintenance.create_hnsw_index(database, model, vectors.shape[1])

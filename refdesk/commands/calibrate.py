@@ -13,7 +13,8 @@ from rich.text import Text
 
 from core.errors import RefdeskError, UsageError
 from core.models.calibration import BUILT_IN, Weights, calibration_for, read_weights, reranker_name
-from core.models.model_set import ModelSet, local_models
+from core.models.model_set import ModelSet
+from core.models.servers import configured_models
 from core.settings.schema import ModelSettings
 from refdesk.cli.terminal import err, out, print_json, say, warn
 from refdesk.commands.indexed_set import IndexedSet, indexed_set
@@ -54,7 +55,7 @@ def calibrate(installation: Installation, path: Path, options: Options) -> None:
         _check_both_kinds(path, [trial.answerable for trial in indexed.trials])
         fitted_on, held_out = split(indexed.trials)
         # Starting from an earlier file would pull towards weights that may have seen today's held-out questions.
-        models = with_weights(remembering(local_models(indexed.settings.models)), read_weights(BUILT_IN))
+        models = with_weights(remembering(configured_models(indexed.settings.models)), read_weights(BUILT_IN))
         examples = list(examples_of(indexed.database, indexed.settings, models, _track(fitted_on, "Ranking")))
         weights = fit(examples, models, _PULL, _track).model_copy(update={"reranker": reranker_name(chosen)})
         before = _score(indexed, with_weights(models, current), held_out)

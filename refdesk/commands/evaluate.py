@@ -12,7 +12,7 @@ from rich.text import Text
 from core.answer.check import Test
 from core.errors import UsageError
 from core.models.load import preload
-from core.models.model_set import local_models
+from core.models.servers import configured_models
 from core.search.retriever import Stage
 from core.settings.schema import Settings
 from refdesk.cli.terminal import err, out, print_json, say
@@ -93,10 +93,10 @@ def _score_variants(indexed: IndexedSet, variants: list[_Variant], *, answers: b
     Remembered scores make a search seem quicker than it is. So a variant with a search of its own starts with
     a reranker that remembers nothing, and one with the first variant's search reports that one's `search_ms`.
     """
-    first = remembering(local_models(variants[0].settings.models))
+    first = remembering(configured_models(variants[0].settings.models))
 
     def score(variant: _Variant, trials: Iterable[Trial]) -> Report:
-        models = remembering(local_models(variant.settings.models))
+        models = remembering(configured_models(variant.settings.models))
         if variant is variants[0] or variant.same_search:
             models = replace(models, reranker=first.reranker)
         if models.span_extractor:

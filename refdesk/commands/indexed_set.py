@@ -16,6 +16,7 @@ from refdesk.cli.terminal import name_item, warn
 from refdesk.commands.sync import wait_for_runs
 from refdesk.evaluation.questions import Trial, trials_of
 from refdesk.evaluation.scratch import file_of, scratch_installation, settings_or_defaults
+from refdesk.evaluation.servers import requiring_servers
 from refdesk.evaluation.sets import Case, QuestionSet
 from refdesk.runtime.installation import Installation
 
@@ -52,7 +53,8 @@ def indexed_set(
             _sync(scratch, database, settings)
             trials = trials_of(database, settings, cases)
             load_models(settings)
-            yield IndexedSet(database, settings, trials)
+            with requiring_servers(settings.models):
+                yield IndexedSet(database, settings, trials)
 
 
 def _sync(scratch: Installation, database: Database, settings: Settings) -> None:

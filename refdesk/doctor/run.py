@@ -12,7 +12,7 @@ from core.db.database import Database
 from core.language.wording import count
 from core.oversight.status import SourceStatus, status
 from refdesk.cli.terminal import print_json, say
-from refdesk.doctor import api, local, servers, services, sources
+from refdesk.doctor import api, local, model_servers, servers, services, sources
 from refdesk.doctor.finding import Finding, run_check
 from refdesk.runtime.installation import Installation
 
@@ -62,6 +62,11 @@ def _checks(installation: Installation, findings: dict[str, Finding]) -> Iterato
         skipped = Finding("skipped", "This check needs the database.")
         yield "workers", lambda: servers.workers(database()) if has_database else skipped
         yield "models", partial(local.models, settings)
+        if embedding := settings.models.embedding_server:
+            check = partial(model_servers.embedding_server, settings.models, embedding)
+            yield embedding.table, lambda: check(database() if has_database else None)
+        if rerank := settings.models.rerank_server:
+            yield rerank.table, partial(model_servers.rerank_server, settings.models, rerank)
         yield "extraction", local.extraction
         yield "directory", partial(sources.directory, settings)
         for name, source in settings.sources.items():

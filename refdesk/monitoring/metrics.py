@@ -8,6 +8,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from core.db.database import connect
 from core.db.queries import Queries
 from core.gate.operator import operator_scope
+from core.models.remote.breaker import breakers
 from core.settings.schema import Settings
 from ingest.workers.tasks import ROLES
 from refdesk.monitoring.llm import llm_metrics
@@ -31,6 +32,14 @@ def worker_metrics(workers: Workers) -> Iterator[Metric]:
     for role in ROLES:
         restarts.add_metric([role], max(workers.starts[role] - 1, 0))
     yield restarts
+
+
+def model_server_metrics() -> Iterator[Metric]:
+    """Yield whether this process does without each model server that it has called."""
+    down = GaugeMetricFamily("refdesk_model_server_down", "Whether questions do without it.", labels=["server"])
+    for breaker in breakers():
+        down.add_metric([breaker.server.table], breaker.is_down)
+    yield down
 
 
 def installation_metrics(url: str, settings: Settings) -> Iterator[Metric]:

@@ -14,6 +14,7 @@ from core.llm.ledger import Ledger
 from core.models.calibration import calibration_for
 from core.models.load import preload
 from core.models.model_set import ModelSet, local_models
+from core.models.servers import configured_models, warm_up
 from core.questions.admission import Admission
 from core.questions.pipeline import Pipeline
 from core.questions.service import QuestionService
@@ -30,6 +31,7 @@ def load_models(settings: Settings) -> None:
     calibration_for(settings.models)
     preload(settings.models, "embedder", "reranker", "reader")
     classifier_for(settings.models, local_models(settings.models))
+    warm_up(settings.models)
     if settings.llm or settings.experts:
         preload(settings.models, "checker")
     if settings.llm:
@@ -69,7 +71,7 @@ def build_pipeline(
 
         return access_now(sync_database or database, settings, document)
 
-    models = sharing_last_query(models or local_models(settings.models))
+    models = sharing_last_query(models or configured_models(settings.models))
     return Pipeline(
         database=database,
         settings=settings,
