@@ -9,7 +9,7 @@ from core.audit.log import ASK, Entry, Outcome
 
 def entry(context: MessageContext, action: str) -> Entry:
     """Return the audit entry for this message, with its sender's address as the actor."""
-    return replace(_entry_without_actor(context, action), actor=context.reader.address)
+    return replace(entry_without_actor(context, action), actor=context.reader.address)
 
 
 def record_failure(context: MessageContext, action: str) -> None:
@@ -20,13 +20,13 @@ def record_failure(context: MessageContext, action: str) -> None:
             audit.record_outcome(context.database, id, Outcome.FAILED)
         return
     address = context.reader.address if "reader" in vars(context) else None
-    failed = replace(_entry_without_actor(context, action), outcome=Outcome.FAILED, actor=address)
+    failed = replace(entry_without_actor(context, action), outcome=Outcome.FAILED, actor=address)
     if action == ASK and address:
         failed = replace(failed, person=address, text=context.message.text)
     audit.record(context.database, failed)
 
 
-def _entry_without_actor(context: MessageContext, action: str) -> Entry:
+def entry_without_actor(context: MessageContext, action: str) -> Entry:
     """Return an audit entry with only what the message itself says, which takes no call to the platform."""
     return Entry(
         action=action,

@@ -7,6 +7,7 @@ from bot import auditing, contacts, feedback, home, thread, tokens
 from bot.admin import alerts, commands, reports
 from bot.attachments import Attachments
 from bot.context import MessageContext
+from bot.hand_off import flow as hand_off
 from bot.platform import Kind, Post, Remark
 from bot.responder import ChatResponder
 from bot.verified import flow as verified
@@ -37,6 +38,8 @@ def converse(context: MessageContext) -> None:
             feedback.comment(context)
         case Kind.SEND_IN:
             feedback.send_in(context)
+        case kind if kind in hand_off.STEPS:
+            hand_off.STEPS[kind](context)
         case Kind.HOME:
             context.reply(home.home_post(context))
         case kind if kind in verified.STEPS:
@@ -68,6 +71,8 @@ def apologize(context: MessageContext) -> None:
     if kind is Kind.ALERT:
         # Nobody waits for a reply, so the alert itself is tried again.
         alerts.send_alert(context)
+    elif kind in hand_off.STEPS:
+        hand_off.apologize(context)
     elif kind in (Kind.UNHELPFUL, Kind.COMMENT, Kind.SEND_IN):
         context.reply_privately(notice)
     elif kind in verified.STEPS:

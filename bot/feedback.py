@@ -11,7 +11,8 @@ from core.db.queries import Queries
 SQL = Queries("bot", "feedback")
 _REFERENCE = re.compile(r"(open|private)-(\d{1,18})")
 _OFFER = (
-    "Sorry that did not help. I can send your question to the admins, with your address, so that they can fill the gap."
+    "Sorry that did not help. I can ask an expert for you, or send your question to the admins, with your address, so "
+    "that they can fill the gap."
 )
 MAX_COMMENT = 1000
 _WHO_SEES = (
@@ -25,9 +26,20 @@ def reference(question: int, *, private: bool) -> str:
     return f"{'private' if private else 'open'}-{question}"
 
 
-def offer(reference: str) -> Button:
-    """Return the button that sends a question to the admins."""
-    return Button("Send this question to the admins", Kind.SEND_IN, reference)
+def offers(reference: str) -> tuple[Button, ...]:
+    """Return the buttons that take a question further. They are the same for every question."""
+    return (
+        Button("Ask an expert", Kind.ASK_EXPERT, reference),
+        Button("Send this question to the admins", Kind.SEND_IN, reference),
+        Button("Tell me when this is answered", Kind.SUBSCRIBE, reference),
+    )
+
+
+def remember_place(context: MessageContext) -> None:
+    """Store where a question was asked among others, so that an expert can reply there."""
+    if not context.message.kind.is_private:
+        with context.optional("keeping the place for an expert's reply"):
+            context.database.run(SQL["remember_place"], id=context.id)
 
 
 def remember_posts(context: MessageContext, keys: list[str], *, private: bool) -> None:
@@ -42,7 +54,7 @@ def vote(context: MessageContext) -> None:
 
     Anyone who is not barred may vote on an open answer, and only its asker on a private one. Votes can be changed.
     """
-    question, helpful = _question_of(context), context.message.kind is Kind.HELPFUL
+    question, helpful = question_of(context), context.message.kind is Kind.HELPFUL
     if not question or context.reader.standing == "barred":
         return
     is_asker = question.asker == context.message.sender
@@ -57,14 +69,14 @@ def vote(context: MessageContext) -> None:
         with context.optional("the form for a comment"):
             context.show_form(Post(_WHO_SEES, form=form))
     if is_asker and not helpful and question.text and not question.sent_in and not context.replied:
-        context.reply_privately(Post(_OFFER, buttons=(offer(about),)))
+        context.reply_privately(Post(_OFFER, buttons=offers(about)))
 
 
 def comment(context: MessageContext) -> None:
     """Add a comment to the sender's own vote, and confirm it unless the form was a dialog, which closes."""
     if context.replied or context.reader.standing == "barred":
         return
-    question = _question_of(context)
+    question = question_of(context)
     if not question or not context.database.run(SQL["comment"], **_comment_on(question, context)):
         context.reply_privately(Post("I no longer have your vote, so I could not add that to it."))
     elif context.message.place:
@@ -82,7 +94,7 @@ def reply_seen(context: MessageContext) -> tuple[int, bool] | None:
 
     That is their own, or an open reply in the conversation where they clicked.
     """
-    if not (question := _question_of(context)):
+    if not (question := question_of(context)):
         return None
     # A post's key names its conversation too.
     is_here = not _REFERENCE.fullmatch(context.message.text) or (
@@ -95,7 +107,7 @@ def reply_seen(context: MessageContext) -> tuple[int, bool] | None:
 
 def send_in(context: MessageContext) -> None:
     """Send a question to the admins. Only its asker may, and only once."""
-    question = _question_of(context)
+    question = question_of(context)
     if context.replied or context.reader.standing == "barred":
         return
     if not question or question.asker != context.message.sender:
@@ -127,7 +139,7 @@ def _tell_admins(context: MessageContext, question: Any) -> bool:
     return told
 
 
-def _question_of(context: MessageContext) -> Any:
+def question_of(context: MessageContext) -> Any:
     """Return the row of the question that a click is about, or None."""
     about: dict[str, Any] = {"id": None, "private": None, "key": context.message.text}
     if named := _REFERENCE.fullmatch(context.message.text):

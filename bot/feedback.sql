@@ -1,10 +1,14 @@
 -- name: remember_posts
 INSERT INTO post (key, question_id, private) SELECT unnest(%(keys)s::text[]), %(id)s, %(private)s ON CONFLICT DO NOTHING;
 
+-- name: remember_place
+UPDATE question SET thread = message.place FROM message WHERE question.id = %(id)s AND message.id = %(id)s;
+
 -- name: question
 -- By the reference on a button, or by the key of the post that was voted on.
 -- What is sent in for a message such as "that's wrong" is the real question that it follows, if it is the same asker's.
-SELECT question.id, question.asker, question.conversation, about.private, sent.id AS to_send, sent.text, sent.sent_in
+SELECT question.id, question.asker, question.conversation, question.thread, about.private,
+       sent.id AS to_send, sent.text, sent.sent_in, sent.intent IS NOT NULL AS is_intent
 FROM (
     SELECT %(id)s::bigint AS id, %(private)s::boolean AS private
     UNION ALL SELECT question_id, private FROM post WHERE key = %(key)s

@@ -32,6 +32,14 @@ class Kind(StrEnum):
     UNHELPFUL = auto()
     COMMENT = auto()
     SEND_IN = auto()
+    ASK_EXPERT = auto()
+    HAND_OFF = auto()
+    """The asker agrees to send their question to the experts that they were shown."""
+    REPLY_FORM = auto()
+    REPLY = auto()
+    PASS = auto()
+    """An expert cannot answer."""
+    HAND_OFF_NOTICE = auto()
     HOME = auto()
     REPORT = auto()
     ALERT = auto()
@@ -54,6 +62,7 @@ class Kind(StrEnum):
 
 CLICKS = (
     *(Kind.PROMPT, Kind.MORE, Kind.HELPFUL, Kind.UNHELPFUL, Kind.COMMENT, Kind.SEND_IN),
+    *(Kind.ASK_EXPERT, Kind.HAND_OFF, Kind.REPLY_FORM, Kind.REPLY, Kind.PASS),
     *(Kind.VERIFIED_FORM, Kind.VERIFIED_SAVE, Kind.VERIFIED_APPROVE, Kind.VERIFIED_CONFIRM, Kind.VERIFIED_RETIRE),
     Kind.SUBSCRIBE,
 )
@@ -104,6 +113,12 @@ class Message:
     def is_reply(self) -> bool:
         """Tell whether it may have messages above it: it does not itself start a thread."""
         return self.place.get("thread") != self.place.get("ts", self.place.get("activity"))
+
+    @property
+    def is_among_others(self) -> bool:
+        """Tell whether a click was made in a channel or a group chat."""
+        place = self.place
+        return place["type"] != "personal" if "type" in place else "channel" in place and "direct" not in place
 
     @property
     def route(self) -> dict[str, str]:

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from bot import feedback
 from bot.platform import Button, Kind, Post, Quote, SourceLink
-from core.answer.types import NOT_FOUND, NOT_FOUND_HERE, RELATED, Answer, Statement
+from core.answer.types import RELATED, Answer, Statement
+from core.conversation.hand_off import offers_hand_off
 from core.conversation.intents import Intent
 from core.conversation.library import SYSTEMS
 from core.conversation.pages import END_OF_PAGE
@@ -20,10 +21,8 @@ _MAX_PROMPT = 500
 
 def post_of(answer: Answer, settings: Settings, reference: str) -> Post:
     """Return the post for an answer, an unsure reply or a refusal. Its buttons hand back `reference`."""
-    offer = answer.offer if isinstance(answer, IntentAnswer) else answer.refusal in (NOT_FOUND, NOT_FOUND_HERE)
-    buttons = (
-        (feedback.offer(reference), Button("Tell me when this is answered", Kind.SUBSCRIBE, reference)) if offer else ()
-    )
+    offer = offers_hand_off(answer)
+    buttons = feedback.offers(reference) if offer else ()
     if isinstance(answer, IntentAnswer) and offer and answer.listed:
         listed = tuple(source_link(settings, 0, document) for document in answer.listed)
         return Post(answer.preface, related=listed, buttons=buttons)

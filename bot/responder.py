@@ -41,6 +41,11 @@ _TOLD_OPENLY = {
 log = logging.getLogger(__name__)
 
 
+def words_for(context: MessageContext, reason: Declined) -> str:
+    """Return what tells the sender why they are turned away."""
+    return (_TOLD_PRIVATELY | _TOLD_OPENLY)[reason].format(contact=context.contact, limits=context.settings.chat)
+
+
 @dataclass(frozen=True)
 class ChatResponder:
     """The question service's `Responder` for one chat message."""
@@ -68,7 +73,7 @@ class ChatResponder:
     def decline(self, reason: Declined) -> None:
         """Say why the question is not taken, in private if the reason concerns the asker's account."""
         context = self.context
-        text = (_TOLD_PRIVATELY | _TOLD_OPENLY)[reason].format(contact=context.contact, limits=context.settings.chat)
+        text = words_for(context, reason)
         if reason in _TOLD_PRIVATELY:
             context.reply_privately(Post(text))
         else:
@@ -83,6 +88,7 @@ class ChatResponder:
         post = self._with_notices(post_of(answer, context.settings, feedback.reference(context.id, private=False)))
         if context.message.kind is Kind.SHORTCUT:
             post = replace(post.after(_SHORTCUT), origin=context.platform.link_to(context.message))
+        feedback.remember_place(context)
         feedback.remember_posts(context, context.reply(post), private=False)
 
     def reply_privately(self, answer: Answer) -> None:

@@ -5,6 +5,7 @@ import logging
 from bot.admin.reports import error_for_chat
 from bot.contacts import tell_admin
 from bot.context import MessageContext
+from bot.hand_off.notices import queue_notices
 from bot.platform import Post
 from core.audit import log as audit
 from core.db.database import Database
@@ -37,7 +38,8 @@ def send_alert(context: MessageContext) -> None:
 
 
 def run_maintenance(database: Database, settings: Settings, platform: str) -> None:
-    """Delete expired records, and put any alerts in the inbox. The bot calls this every few seconds."""
+    """Delete expired records, and put any alerts and notices in the inbox. The bot calls this every few seconds."""
     audit.expire(database, settings)
+    queue_notices(database, settings, platform)
     if admins := settings.organization.admins:
         database.run(SQL["queue"], platform=platform, sources=list(settings.sources), admins=list(admins))

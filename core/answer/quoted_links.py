@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import unquote, urlsplit
 
 from core.answer.links import addresses_in
+from core.documents.paragraph import Paragraph
 from core.documents.passage import Passage
 from core.documents.structure import Anchor
 from core.language.links import LINK
@@ -21,6 +22,13 @@ def stored_addresses(passages: Sequence[Passage]) -> set[str]:
     stored = {link.url for passage in passages for link in passage.links}
     stored.update(bare.address for passage in passages for bare in _bare_addresses(passage.text))
     return set(filter(_is_safe, stored))
+
+
+def link_addresses(text: str) -> Paragraph:
+    """Return what a person typed, with a link on each plain address that a quotation of it would show."""
+    safe = {bare.address for bare in _bare_addresses(text) if _is_safe(bare.address)}
+    pieces = [piece for line in text.split("\n") for piece in (("\n", None), *link_line(line, (), safe))]
+    return Paragraph("").extended(pieces[1:])
 
 
 def link_line(line: str, links: Sequence[Anchor], stored: set[str]) -> Iterator[tuple[str, str | None]]:

@@ -97,9 +97,15 @@ def record_outcome(database: Database, id: int, outcome: Outcome) -> None:
     database.run(SQL["set_outcome"], id=id, outcome=outcome.value)
 
 
-def record_settled_by_person(database: Database, question_id: int) -> None:
-    """Note that a person has answered the question with this id, so that the report counts it for people."""
-    database.run(SQL["settle_by_person"], message_id=question_id)
+def record_settled_by_person(database: Database, question_id: int | None, *, entry_id: int | None = None) -> None:
+    """Note that a person has answered the question with this id or entry, so that the report counts it for people."""
+    database.run(SQL["settle_by_person"], message_id=question_id, id=entry_id)
+
+
+def latest_question(database: Database, sender: Entry, text: str) -> int | None:
+    """Return the id of the entry for the last time that this entry's sender asked this, or None."""
+    rows = database.run(SQL["latest_question"], via=sender.via, account=sender.account, text=clean(text))
+    return int(rows[0].id) if rows else None
 
 
 def entry_of(database: Database, message_id: int) -> int | None:
@@ -112,6 +118,7 @@ def expire(database: Database, settings: Settings) -> None:
     database.run(SQL["expire"], retention=settings.audit.retention)
     database.run(SQL["expire_messages"])
     database.run(SQL["expire_offers"])
+    database.run(SQL["expire_hand_offs"], retention=settings.audit.retention)
 
 
 def erase(database: Database, action: Entry, address: str) -> tuple[int, int]:

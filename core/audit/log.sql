@@ -41,7 +41,10 @@ WHERE audit_id = ANY(%(ids)s::bigint[]);
 UPDATE audit SET outcome = %(outcome)s WHERE id = %(id)s;
 
 -- name: settle_by_person
-UPDATE audit SET settled_by_person = true WHERE message_id = %(message_id)s AND action = 'ask';
+UPDATE audit SET settled_by_person = true WHERE (message_id = %(message_id)s OR id = %(id)s) AND action = 'ask';
+
+-- name: latest_question
+SELECT id FROM audit WHERE (action, via, account, text) = ('ask', %(via)s, %(account)s, %(text)s) ORDER BY id DESC LIMIT 1;
 
 -- name: of_message
 SELECT id FROM audit WHERE message_id = %(message_id)s;
@@ -67,7 +70,7 @@ WITH messages AS (
         SELECT id FROM taken_document WHERE taken < now() - interval '1 hour' FOR UPDATE SKIP LOCKED
     )
 )
-UPDATE question SET text = NULL WHERE id IN (
+UPDATE question SET text = NULL, thread = NULL WHERE id IN (
     SELECT id FROM question WHERE text IS NOT NULL AND sent_in IS NULL AND asked < now() - interval '7 days'
     FOR UPDATE SKIP LOCKED
 );
@@ -85,6 +88,13 @@ UPDATE reply SET sealed = NULL WHERE (question_id, private) IN (
     SELECT question_id, private FROM reply JOIN question ON id = question_id
     WHERE sealed IS NOT NULL AND asked < now() - interval '7 days'
     FOR UPDATE OF reply SKIP LOCKED
+);
+
+-- name: expire_hand_offs
+DELETE FROM hand_off WHERE id IN (
+    SELECT id FROM hand_off
+    WHERE coalesce(sent + least(%(retention)s, interval '30 days'), drafted + interval '1 day') < now()
+    FOR UPDATE SKIP LOCKED
 );
 
 -- name: read
@@ -115,9 +125,15 @@ WITH accounts AS (
     SELECT DISTINCT via, account FROM audit WHERE actor = ANY(%(addresses)s::text[])
 ), entries AS (
     DELETE FROM audit
-    WHERE action IN ('ask', 'search', 'fetch', 'feedback')
+    WHERE action IN ('ask', 'search', 'fetch', 'feedback', 'ask an expert', 'hand off')
       AND (person = ANY(%(addresses)s::text[]) OR (via, account) IN (TABLE accounts))
-    RETURNING id
+    RETURNING action
+), hand_offs AS (
+    DELETE FROM hand_off WHERE asker = ANY(%(addresses)s::text[])
+), replies AS (
+    -- The row keeps its hand-off from counting as unanswered.
+    UPDATE hand_off_reply SET expert = 'a former colleague', text = NULL, digest = uuid_send(gen_random_uuid())
+    WHERE expert = ANY(%(addresses)s::text[])
 ), questions AS (
     DELETE FROM question WHERE (platform, asker) IN (TABLE accounts)
 ), votes AS (
@@ -148,4 +164,5 @@ WITH accounts AS (
            WHERE lower(split_part(account, ' ', 2)) = ANY(%(addresses)s::text[]) AND strpos(members, id) > 0
        )
 )
-SELECT count(*) AS questions, (SELECT count(*) FROM answers) AS answers FROM entries;
+SELECT count(*) AS questions, (SELECT count(*) FROM answers) AS answers FROM entries
+WHERE action NOT IN ('ask an expert', 'hand off');

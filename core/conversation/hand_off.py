@@ -1,13 +1,21 @@
 """Pointing the asker to people: a page's owner, and whom to turn to instead of the bot."""
 
+from core.answer.types import NOT_FOUND, NOT_FOUND_HERE, Answer
 from core.conversation.situation import Situation
 from core.conversation.types import IntentAnswer
 from core.documents.document import Document
 from core.settings.schema import Settings
 
 
+def offers_hand_off(answer: Answer) -> bool:
+    """Tell whether a reply offers to ask an expert: a refusal, an unsure reply, or an intent's reply that says so."""
+    if isinstance(answer, IntentAnswer):
+        return answer.offer
+    return not answer.answered and answer.refusal in (NOT_FOUND, NOT_FOUND_HERE)
+
+
 def person(situation: Situation) -> IntentAnswer:
-    """Name the owner of the last answer's page and the contact, and offer to send the question to the admins."""
+    """Name the owner of the last answer's page and the contact, and offer to ask an expert."""
     owned = tuple(document for document in situation.documents if document.owner)
     contact = f"{'Or' if owned else 'To reach a person,'} contact {contact_of(situation.settings)}."
     words = [f'You can ask {document.owner}, who owns or last edited "{document.title}".' for document in owned]

@@ -24,7 +24,7 @@ class IntentAnswer(Answer):
     listed: tuple[Document, ...] = ()
     """Documents that it names without quoting them. They are numbered after the quoted ones."""
     offer: bool = False
-    """Whether to offer to send the question to the admins."""
+    """Whether to offer to send the question to an expert or the admins."""
 
     @property
     def answered(self) -> bool:

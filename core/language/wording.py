@@ -1,5 +1,6 @@
 """Numbers and times in words."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 
@@ -11,6 +12,11 @@ def count(number: int, noun: str) -> str:
 def people(number: int) -> str:
     """Return a number of people in words, such as "1 person"."""
     return "1 person" if number == 1 else f"{number:,} people"
+
+
+def listing(names: Sequence[str], conjunction: str = "and") -> str:
+    """Return names as a sentence lists them, such as "a, b and c"."""
+    return f" {conjunction} ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
 def ago(time: datetime) -> str:

@@ -158,6 +158,10 @@ class ChatSettings(Table):
     """For each person."""
     question_length: Annotated[int, Field(ge=1, le=MAX_QUESTION)] = 1000
     """In characters, up to 2000."""
+    hand_offs_per_day: Annotated[int, Field(ge=1)] = 5
+    """How many questions one person may [send to experts](hand-off.md) in 24 hours."""
+    remind_after: Annotated[Interval, Field(le=timedelta(days=14))] = timedelta(days=2)
+    """When experts are [reminded](hand-off.md#if-nobody-replies) of a question, up to `"14d"`."""
 
 
 class Area(Table):

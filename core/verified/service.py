@@ -53,8 +53,11 @@ class VerifiedService:
     operator: CallerScope | None = None
     """Set on the command line, where an answer can be changed even if its new author cannot read the old one."""
 
-    def experts_for(self, audience: Audience, question: str) -> Experts:
-        """Return whom to ask, judged only by what the audience may read. The asker and leavers are left out."""
+    def candidates_for(self, audience: Audience, question: str) -> list[Experts]:
+        """Return whom to ask, best first, judged only by what the audience may read.
+
+        The asker and leavers are left out. If that leaves nobody, the one candidate has no people.
+        """
         page = next(iter(self._closest_pages(audience, question)), None)
         closest = page.document if page else None
         choices = [
@@ -65,11 +68,12 @@ class VerifiedService:
             choices.append(Experts(people=(closest.owner,), is_owner=True))
         choices.append(Experts(people=self.settings.organization.admins))
         asker = self._reader(audience.asker).address if audience.asker else None
+        candidates = []
         for choice in choices:
             people = tuple(each for each in choice.people if self._is_someone_else(each, asker))
             if people or choice.channel:
-                return replace(choice, people=people, closest=closest)
-        return Experts(people=(), closest=closest)
+                candidates.append(replace(choice, people=people, closest=closest))
+        return candidates or [Experts(people=(), closest=closest)]
 
     def may_verify(self, account: Account, question: str, sources: Sequence[Document] = ()) -> bool:
         """Tell whether this is an admin, or an expert whose areas cover an answer to this question.

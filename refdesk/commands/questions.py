@@ -32,6 +32,7 @@ from refdesk.cli.addresses import account_of
 from refdesk.cli.loading import load_models
 from refdesk.cli.operator import operator_entry
 from refdesk.cli.terminal import cite, out, print_json, say, show_reply, warn
+from refdesk.commands.hand_off import COMMANDS, TerminalHandOffs
 from refdesk.files import read_text
 from refdesk.runtime.installation import Installation
 from refdesk.runtime.wiring import operator_service
@@ -97,13 +98,20 @@ def chat(installation: Installation, asker: str) -> None:
             _HOW_TO_CHAT,
             "dim",
         )
+        hand_offs = TerminalHandOffs(installation, database, account)
+        hand_offs.show_waiting()
         while (line := _prompt(asker)) not in ("/quit", "/exit"):
-            if line.startswith("/as ") and is_address(address := line[4:].strip()):
+            command, _, rest = line.partition(" ")
+            if command == "/as" and is_address(address := rest.strip()):
                 asker, account, history = address, Account(address), []
+                hand_offs = TerminalHandOffs(installation, database, account)
+                hand_offs.show_waiting()
+            elif command in COMMANDS:
+                hand_offs.run(command, rest.strip())
             elif line == "/new":
                 history = []
             elif line.startswith("/"):
-                say("The commands are /as EMAIL, /new and /quit.", "dim")
+                say("The commands are /as EMAIL, /new, /expert and /quit.", "dim")
             elif line:
                 request = replace(request_of(audit.ASK, account, line), exchanges=tuple(history))
                 settings = installation.settings()
@@ -111,6 +119,7 @@ def chat(installation: Installation, asker: str) -> None:
                 show_reply(reply)
                 if not reply_to_small_talk(line):
                     history.append(Exchange.of(line, reply.open, settings.search.language))
+                    hand_offs.note_answer(line, reply.open)
 
 
 def _prompt(asker: str) -> str:

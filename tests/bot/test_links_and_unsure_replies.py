@@ -54,7 +54,7 @@ def test_unsure_reply_shows_each_quotation_with_its_source_and_offers_to_send_th
     [post] = chat.do("direct", "bob", QUESTION)
     lines = [UNSURE, "Use the form.", "Guide · Confluence", RELATED, "Other · Confluence"]
     assert (post.text.replace("• ", "").split("\n"), post.links) == (lines, [FORM, GUIDE, OTHER])
-    assert list(chat.fake.buttons(post)) == ["send_in", "subscribe"]
+    assert list(chat.fake.buttons(post)) == ["ask_expert", "send_in", "subscribe"]
 
 
 def test_unsure_reply_in_a_channel_is_audited_as_unanswered_and_has_no_private_twin(chat, answer_with):

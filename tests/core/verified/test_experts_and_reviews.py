@@ -68,7 +68,7 @@ def test_expert_changes_only_answers_in_their_area_and_keeps_them_there(desk):
 
 def test_expert_is_found_by_topic_space_or_source_and_else_is_an_admin(desk):
     def experts(who, question):
-        found = desk.service.experts_for(Audience(Account(who)), question)
+        found = desk.service.candidates_for(Audience(Account(who)), question)[0]
         return found.people, found.channel, found.closest and found.closest.title
 
     assert experts(DEE, PARKING)[0] == (BOB,) and experts(BOB, PARKING)[0] == (CY,)

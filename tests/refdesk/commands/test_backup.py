@@ -3,7 +3,12 @@ from copy import copy
 
 import pytest
 
+from core.access.audience import Account
+from core.audit.log import Entry
 from core.db.database import Database, connect
+from core.hand_off.recipients import Recipients
+from core.hand_off.service import HandOffService
+from core.hand_off.types import Origin
 from core.llm.ledger import Ledger
 from core.llm.types import Usage
 from ingest.sync import maintenance
@@ -25,6 +30,10 @@ def saved(company, refdesk, monkeypatch):
     )
     assert refdesk("hide", "Old").code == 0
     Ledger(company.database).add(Usage(1, 70, 7))
+    hand_offs = HandOffService(database=company.database, settings=company.settings(), platform="slack")
+    action = Entry(action="hand off", via="slack", account="UANN")
+    draft = hand_offs.draft(action, Account(ANN), Recipients(people=(BOB,)), Origin())
+    hand_offs.send(action, Account(ANN), draft.id, "May I bring my parrot?")
     file = company.folder / "saved.dump"
     assert refdesk("backup", str(file)).code == 0
     return file
@@ -49,6 +58,8 @@ def test_backup_of_a_named_server_restores_into_the_local_one_and_back(company, 
         assert restored.readers(ANN, BOB) == {"Bonus": "ann", "Canteen": "ann bob", "Old": ""}
         assert ["9 percent" in restored.ask(who, BONUS).text for who in (ANN, BOB)] == [True, False]
         assert Ledger(database).today().tokens == 77
+        hand_offs = HandOffService(database=database, settings=company.settings(), platform="slack")
+        assert [each.text for each in hand_offs.waiting_for(Account(BOB))] == ["May I bring my parrot?"]
         assert database.run("SELECT to_regclass(name) IS NOT NULL FROM vector_index") == [(True,)]
         with database.transaction() as connection:
             connection.execute("SET LOCAL ROLE refdesk_reader")

@@ -1,0 +1,1 @@
+"""The hand-off in chat: its forms, deliveries and reminders."""
