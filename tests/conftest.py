@@ -1,26 +1,24 @@
 """The fixtures that all tests share, and the rules that keep `make test-fast` free of servers and models."""
 
-import itertools
 import os
 import sys
-from contextlib import closing, contextmanager
+from contextlib import closing, nullcontext
 from functools import partial
 from pathlib import Path
 
-import psycopg
 import pytest
 from hypothesis import settings
 
-from core.db.database import Database
-from core.db.migrate import migrate
+from core.models import int8
 from refdesk.cli.app import main
 from refdesk.services import postgres, redis
-from tests.support.company import Company, Outcome
+from tests.support.company import Outcome
 from tests.support.llm import KEY, FakeLlm
+from tests.support.model_outputs import RememberedOutputs
+from tests.support.servers import Servers
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
-_numbers = itertools.count()
 # For each mark, the functions that a test may call only if it has that mark.
 _GUARDED = {
     "server": ["refdesk.services.daemon.start", "refdesk.services.programs.from_conda_forge"],
@@ -63,32 +61,13 @@ def clean_environment():
         yield
 
 
-class Servers:
-    """A real PostgreSQL and Redis, on which each test gets a database of its own."""
-
-    def __init__(self, home):
-        self.home = home
-        migrate(postgres.start(home))
-        # Flushing hundreds of throwaway databases would make the server too slow to stop.
-        self.as_superuser("ALTER SYSTEM SET fsync = off")
-        self.as_superuser("SELECT pg_reload_conf()")
-        self.redis_url = redis.start(home)
-
-    def as_superuser(self, statement, database="postgres"):
-        with psycopg.connect(postgres.url_of(self.home, "postgres", database), autocommit=True) as connection:
-            connection.execute(statement)
-
-    def new_database(self, template="refdesk", owner="refdesk"):
-        """Create a copy of the template database, and return its URL."""
-        name = f"test_{next(_numbers)}"
-        self.as_superuser(f"CREATE DATABASE {name} TEMPLATE {template} OWNER {owner}")
-        return postgres.url_of(self.home, owner, name)
-
-    @contextmanager
-    def company(self, folder, template="refdesk"):
-        url = self.new_database(template)
-        with closing(Database(url)) as database:
-            yield Company(folder, database, {"REFDESK_DATABASE_URL": url, "REFDESK_REDIS_URL": self.redis_url})
+@pytest.fixture(scope="session", autouse=True)
+def model_outputs():
+    """Run each exported model once for each input, in this process."""
+    remembered = RememberedOutputs(int8.load)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(int8, "load", remembered.load)
+        yield remembered
 
 
 @pytest.fixture(scope="session")
@@ -99,6 +78,14 @@ def servers(tmp_path_factory):
     finally:
         redis.stop(home)
         postgres.stop(home)
+
+
+@pytest.fixture(autouse=True)
+def drop_databases(request):
+    """Drop a test's databases after it. Those of a module's or the session's fixtures are older, and stay."""
+    has_servers = "servers" in request.fixturenames
+    with request.getfixturevalue("servers").dropping_new_databases() if has_servers else nullcontext():
+        yield
 
 
 @pytest.fixture

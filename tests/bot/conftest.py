@@ -59,18 +59,10 @@ def publish(company):
     return company
 
 
-@pytest.fixture(scope="session")
-def synced(servers, tmp_path_factory):
-    """The name of a database that holds the wiki, for each test to copy."""
-    with servers.company(tmp_path_factory.mktemp("wiki")) as company:
-        publish(company).sync()
-        return company.database.name
-
-
 @pytest.fixture
-def company(servers, synced, tmp_path):
-    with servers.company(tmp_path, synced) as company:
-        yield publish(company)
+def company(servers, tmp_path):
+    with servers.synced_company(tmp_path, publish) as company:
+        yield company
 
 
 @pytest.fixture(params=[FakeSlack, FakeTeams], ids=["slack", "teams"])

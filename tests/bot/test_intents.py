@@ -14,17 +14,10 @@ from tests.support.conversation import BONUS, INTENTS, LUNCH, PAGE, publish, sec
 UNLIMITED = {"questions_per_minute": 999}
 
 
-@pytest.fixture(scope="module")
-def talkative(servers, tmp_path_factory):
-    with servers.company(tmp_path_factory.mktemp("wiki")) as company:
-        publish(company).sync()
-        return company.database.name
-
-
 @pytest.fixture
-def company(servers, talkative, tmp_path):
-    with servers.company(tmp_path, talkative) as company:
-        yield publish(company)
+def company(servers, tmp_path):
+    with servers.synced_company(tmp_path, publish) as company:
+        yield company
 
 
 def shown_in(place, posts):

@@ -10,8 +10,8 @@ from pathlib import Path
 from refdesk.runtime.workers import REFDESK
 from refdesk.services import postgres, redis
 from tests.bot.conftest import Chat, wiki
-from tests.conftest import Servers
 from tests.support.company import ANN, BOB, CY, DEE, WIKI
+from tests.support.servers import Servers
 from tests.support.slack import FakeSlack
 from tests.support.systems import acme, system_called
 

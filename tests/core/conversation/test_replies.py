@@ -15,17 +15,10 @@ from tests.support.conversation import BONUS, INTENTS, LUNCH, PAGE, publish, sec
 from tests.support.export import Export
 
 
-@pytest.fixture(scope="module")
-def synced(servers, tmp_path_factory):
-    with servers.company(tmp_path_factory.mktemp("wiki")) as company:
-        publish(company).sync()
-        return company.database.name
-
-
 @pytest.fixture
-def company(servers, synced, tmp_path):
-    with servers.company(tmp_path, synced) as company:
-        yield publish(company)
+def company(servers, tmp_path):
+    with servers.synced_company(tmp_path, publish) as company:
+        yield company
 
 
 def say(company, who, text, exchanges=(), settings=None):

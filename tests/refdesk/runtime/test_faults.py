@@ -18,9 +18,9 @@ from core.gate.scope import open_scope
 from core.runs import request_runs
 from refdesk.runtime.workers import REFDESK
 from refdesk.services import postgres, redis
-from tests.conftest import Servers
 from tests.support.company import ANN, BOB, FILES, WIKI, audience_of, free_port, wait_for
 from tests.support.export import Export
+from tests.support.servers import Servers
 from tests.support.slack import SECRET, TOKEN, FakeSlack, deliver
 
 STORED = """
