@@ -16,7 +16,7 @@ from core.language.text import one_line
 from ingest.extract.layout.inline import visible
 from ingest.passages.pieces import Piece, Splitter, links_in
 
-PASSAGES_VERSION = 2
+PASSAGES_VERSION = 3
 """Raise this when extraction or chunking gives other passages for the same file.
 
 The next sync of each source then reads every document again, and embeds only the passages whose text changed.

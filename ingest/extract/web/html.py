@@ -13,6 +13,7 @@ from ingest.extract.layout import inline
 from ingest.extract.notices import DAMAGED, Refusal
 from ingest.extract.result import Extraction
 from ingest.extract.web.html_blocks import blocks_of
+from ingest.extract.web.html_contents import remove_contents
 from ingest.extract.web.html_hidden import apply_styles
 from ingest.extract.web.html_tree import parse
 
@@ -42,6 +43,7 @@ def extract_web_archive(data: bytes) -> Extraction:
 def visible(page: Tag) -> Extraction:
     """Return the blocks that a browser would show of a page. The hidden text is taken out of `page` itself."""
     notes = tuple(sorted(apply_styles(page)))
+    remove_contents(page)
     return Extraction(blocks=blocks_of(page), notes=notes)
 
 
