@@ -37,6 +37,7 @@ _CLEAR_BY, _NEW_WORDS_IF_CLEAR = 5.0, 3
 _MAX_CONTRADICTED = 0.9
 _SURELY_CONTRADICTED = 0.995
 _NEW_SHARE_OF_A_TRANSLATION = 0.6
+_KNOWN_SHARE_OF_ENGLISH = 0.8
 
 
 @dataclass(frozen=True)
@@ -127,12 +128,20 @@ class Check:
         typed = one_line(f"{source} ; {stored}".replace("\\\n", " ")).casefold()
         if not all(one_line(literal).casefold() in typed for literal in claim.literals):
             return False
-        own, present = set(terms(claim.text, self.language)), set(terms(source, self.language))
         # Another language capitalises other words, and has its own names for countries and teams.
-        if len(own - set(terms(stored, self.language))) > _NEW_SHARE_OF_A_TRANSLATION * len(own):
+        if self._may_be_translated(claim.text, stored):
             return True
-        names = names_in(claim.text, self.models.vocabulary, self.language)
+        names, present = names_in(claim.text, self.models.vocabulary, self.language), set(terms(source, self.language))
         return all(present.issuperset(terms(name, self.language)) for name in names)
+
+    def _may_be_translated(self, claim: str, source: str) -> bool:
+        """Tell whether most of a claim's words are new, and it is not just English that rewords English."""
+        own = set(terms(claim, self.language))
+        if len(own - set(terms(source, self.language))) <= _NEW_SHARE_OF_A_TRANSLATION * len(own):
+            return False
+        plain = [word for word in re.findall(r"[^\W\d_]+", claim) if not word[0].isupper()]
+        english = sum(map(self.models.vocabulary.is_lower_case, plain))
+        return self.language != "en" or english < _KNOWN_SHARE_OF_ENGLISH * len(plain)
 
     def _margin(
         self, claim: Sentence, text: str, new: set[int], evidence: dict[Passage, list[str]], close: str

@@ -204,6 +204,12 @@ def test_translation_needs_the_second_judge_who_cannot_overrule_a_wrong_number(a
     assert "Belege" not in ask(judging(draft.format(45), "1: supported"), question).text
 
 
+def test_free_rewording_is_no_translation_so_no_judge_can_pass_a_name_that_it_adds(ask):
+    draft = "Once overdue, receipts get paid only when {} signs them off [Travel]."
+    assert ask(judging(draft.format("your boss"), "1: supported")).written
+    assert not ask(judging(draft.format("Marjorie"), "1: supported")).written
+
+
 def test_value_from_the_question_passes_only_with_the_second_judge(ask):
     question, draft = (
         "Are my receipts late after 40 days?",
