@@ -42,7 +42,7 @@ class WritingAnswerer:
         writer = Writer(model, self.quoting.models, self._language, query, Deadline.after(self.llm.timeout))
         answer = self._from_library(writer, index, criteria) or self._from_search(writer, index, criteria)
         # The model took seconds, and could carry anything that it read into its answer.
-        if model.usage.calls and not index.still_has([*writer.shown.passages, *_quoted_in(answer)]):
+        if model.usage.calls and not index.still_has([*writer.shown.passages, *_shown_in(answer, index)]):
             answer = self.quoting.answer(query, index, criteria)
         return replace(answer, usage=model.usage)
 
@@ -76,13 +76,11 @@ class WritingAnswerer:
         if not (passages := index.confirm(passages)):
             return quoted
         written = writer.write(writer.shown.add(passages) + question, index)
-        if written.declines:
-            return self._refusal(quoted, findings, index, criteria)
-        if written.statements and not self._gives_way(written, quoted, findings):
+        if written.statements and not written.declines and not self._gives_way(written, quoted, findings):
             # A whole answer is a sure one, which a doubtful private page must not be able to beat.
             is_whole = written.cites and not written.unanswered
             return written.as_answer(max(confidence, self.quoting.models.calibration.threshold if is_whole else 0))
-        return replace(quoted, checked=written.checked, dropped=written.dropped)
+        return self._instead_of(written, quoted, findings, index, criteria)
 
     def _from_library(self, writer: Writer, index: ScopedIndex, criteria: Criteria) -> Answer | None:
         """Have the model answer from all that the audience may read. Return None if that needs a search instead.
@@ -106,10 +104,7 @@ class WritingAnswerer:
         if written.statements and written.cites:
             return written.as_answer(self.quoting.models.calibration.threshold)
         findings = self.quoting.findings(writer.query, index, criteria)
-        quoted = self.quoting.reply_from(findings, index, criteria)
-        if written.declines:
-            return self._refusal(quoted, findings, index, criteria)
-        return replace(quoted, checked=written.checked, dropped=written.dropped)
+        return self._instead_of(written, self.quoting.reply_from(findings, index, criteria), findings, index, criteria)
 
     def _searched_as(self, query: Query, findings: Sequence[Finding]) -> str:
         """Return the question as it was searched for, if the search added a word, such as an abbreviation's meaning.
@@ -120,8 +115,12 @@ class WritingAnswerer:
         is_new = set(terms(searched, self._language)) - set(terms(query.text, self._language))
         return searched if is_new and not self._checks_access else ""
 
-    def _refusal(self, quoted: Answer, findings: Sequence[Finding], index: ScopedIndex, criteria: Criteria) -> Answer:
-        """Return the reply for a model that found no answer. A quotation that seemed sure is offered as the closest."""
+    def _instead_of(
+        self, written: Written, quoted: Answer, findings: Sequence[Finding], index: ScopedIndex, criteria: Criteria
+    ) -> Answer:
+        """Return the quotation in place of a draft. If the model found no answer, it is only offered as the closest."""
+        if not written.declines:
+            return replace(quoted, checked=written.checked, dropped=written.dropped)
         closest = () if criteria.unprompted else quoted.statements[:2]
         return replace(self.quoting.refusal(findings, index, criteria), closest=closest)
 
@@ -146,5 +145,7 @@ def _misses_the_point(written: Written, finding: Finding, language: str) -> bool
     return bool(wanted) and wanted.isdisjoint(terms(text, language)) and not has_a_value
 
 
-def _quoted_in(answer: Answer) -> list[Passage]:
-    return [passage for statement in (*answer.statements, *answer.closest) for passage in statement.passages]
+def _shown_in(answer: Answer, index: ScopedIndex) -> list[Passage]:
+    """Return the passages that an answer quotes, and those for which it names a related document."""
+    quoted = [passage for statement in (*answer.statements, *answer.closest) for passage in statement.passages]
+    return quoted + [passage for passage in index.retrieved if passage.document in answer.related]

@@ -79,6 +79,8 @@ class ScopedIndex:
 
         A passage that is gone or out of scope has none. Confirm each before it reaches a prompt or a reply.
         """
+        if not passages:
+            return []
         with self._open_scope() as scope:
             return [read_around(scope, passage.id, count) for passage in passages]
 

@@ -7,6 +7,7 @@ import time
 import pytest
 
 from core.access.audience import Account, Audience, Place
+from core.llm.prompts import NO_ANSWER
 from tests.support.company import ANN, BOB
 from tests.support.llm import Call, passages_in
 
@@ -105,6 +106,19 @@ def test_document_that_is_withdrawn_while_the_model_writes_is_not_shown(ask, llm
     assert ask(f"{DUE} [1].").written
     llm.respond = respond
     assert "30 days" not in ask().text
+
+
+def test_related_document_that_is_withdrawn_while_the_model_reads_is_not_named(ask, llm, company):
+    def respond(request):
+        (company.folder / "files/paper.md").unlink()
+        company.index()
+        return NO_ANSWER
+
+    company.library({"paper": "# Paper receipts\n\nWhen receipts are on paper, they go in the blue tray."})
+    assert "Paper receipts" in [document.title for document in ask(NO_ANSWER).further_reading]
+    assert "blue tray" not in seen(llm)
+    llm.respond = respond
+    assert "Paper receipts" not in [document.title for document in ask().suggested]
 
 
 def library_of(request):
