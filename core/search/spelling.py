@@ -8,7 +8,7 @@ from string import ascii_lowercase
 from core.language.terms import term_of, words
 from core.models.vocabulary import Vocabulary
 from core.search.corpus import ScopedCorpus
-from core.search.keywords import SQL
+from core.search.postings import KeywordIndex, texts_with_term, totals
 
 _WORD = re.compile(r"[^\W_]+")
 _PLAIN_WORD = re.compile(r"(?<![\w./@-])[^\W\d_]{4,20}(?![\w/@-]|\.\w|'t)")
@@ -64,8 +64,8 @@ def _correction(corpus: ScopedCorpus, language: str, word: str) -> str:
         counts = _counts(corpus, list(spellings))
         for term in sorted(counts, key=lambda term: (-counts[term], spellings[term])):
             # The index has only stems, so passages must show that a spelling with this stem is a word.
-            rows = corpus.scope.read(SQL["texts_with_term"], term=term, bitmap=corpus.bitmap, limit=_COUNTED)
-            written = Counter(word for row in rows for word in _WORD.findall(row.text.lower()))
+            texts = texts_with_term(corpus, term, _COUNTED)
+            written = Counter(word for text in texts for word in _WORD.findall(text.lower()))
             if written[best := max(spellings[term], key=written.__getitem__)]:
                 return best
     return word
@@ -86,6 +86,6 @@ def _slips(word: str) -> Iterator[set[str]]:
 
 
 def _counts(corpus: ScopedCorpus, terms: list[int]) -> dict[int, int]:
-    """Return how many passages in scope have each of the terms that any has. Counting stops early."""
-    rows = corpus.scope.read(SQL["term_counts"], terms=terms, bitmap=corpus.bitmap, limit=_COUNTED) if terms else []
-    return {term: count for term, count in rows if count}
+    """Return how many passages in scope have each of the terms that any has, up to a number that means many."""
+    found = KeywordIndex(corpus).read(terms) if terms else []
+    return {term: min(count, _COUNTED) for term, count in totals(found).items()}

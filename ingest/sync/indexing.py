@@ -29,7 +29,7 @@ from ingest.extract.sandbox.client import Interrupted, extract_safely
 from ingest.passages import context_lines
 from ingest.passages.abbreviations import abbreviations
 from ingest.passages.chunk import Chunk, chunk
-from ingest.sync import maintenance
+from ingest.sync import maintenance, segments
 from ingest.sync.retries import Retries
 from ingest.sync.writes import TEXT_VERSIONS, store_accesses, writing
 
@@ -104,6 +104,7 @@ def index_some(database: Database, settings: Settings, name: str, source: Source
                 wait(storing)
     for last in storing:
         last.result()
+    segments.merge_small(database)
     maintenance.count_terms(database)
 
 
@@ -278,15 +279,10 @@ def _replace_document(connection: Connection, claim: Claim, prepared: PreparedDo
         "last_blocks": [max(passage.chunk.blocks) for passage in passages],
     }
     connection.execute(SQL["drop_passages"], document)
-    without_postings = connection.execute(SQL["drop_outdated_postings"], document).fetchall()
-    connection.execute(SQL["put_document"], document)
-    without_postings += connection.execute(SQL["put_passages"], document).fetchall()
-    postings = (
-        (term, id, claim.id, frequency, lengths[digest])
-        for id, digest in without_postings
-        for term, frequency in prepared.passages[digest].terms.items()
-    )
-    copy_rows(connection, SQL["copy_postings"], postings)
+    [(revision,)] = connection.execute(SQL["put_document"], document)
+    stored = connection.execute(SQL["put_passages"], document).fetchall()
+    counts = {id: prepared.passages[digest].terms for id, digest in stored}
+    segments.store_document(connection, claim.id, revision, counts)
     defined = []
     for short, meaning in prepared.abbreviations.items():
         short_terms, meaning_terms = terms(short, prepared.language), terms(meaning, prepared.language)

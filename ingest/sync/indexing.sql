@@ -32,37 +32,26 @@ SELECT id FROM settled;
 
 -- name: put_document
 -- The access comes from the item as it is now, not as it was when the task began.
+-- The source's write lock is held, so a document's revisions are committed in their order.
 INSERT INTO document
     (id, access_id, source, key, fingerprint, title, url, modified, passages, terms, digest, language, notes,
-     passages_version, terms_version)
+     passages_version, terms_version, revision)
 SELECT id, access_id, source, key, fingerprint, %(title)s, url, modified, %(passages)s, %(terms)s,
-       %(digest)s, %(language)s, %(notes)s, %(passages_version)s, %(terms_version)s
+       %(digest)s, %(language)s, %(notes)s, %(passages_version)s, %(terms_version)s, nextval('revision')
 FROM item WHERE id = %(id)s
 ON CONFLICT (id) DO UPDATE
 SET access_id = excluded.access_id, fingerprint = excluded.fingerprint, title = excluded.title, url = excluded.url,
     modified = excluded.modified, passages = excluded.passages, terms = excluded.terms,
     digest = excluded.digest, language = excluded.language, notes = excluded.notes,
-    passages_version = excluded.passages_version, terms_version = excluded.terms_version;
+    passages_version = excluded.passages_version, terms_version = excluded.terms_version, revision = excluded.revision
+RETURNING revision;
 
 -- name: drop_passages
-WITH dropped AS (
-    DELETE FROM passage WHERE document_id = %(id)s AND digest <> ALL(%(digests)s::bytea[]) RETURNING id
-), undefined AS (
-    DELETE FROM abbreviation WHERE document_id = %(id)s
-)
-DELETE FROM posting WHERE document_id = %(id)s AND passage_id IN (SELECT id FROM dropped);
-
--- name: drop_outdated_postings
--- After a change of language or of terms version, the passages that stay need new postings. Returns them.
-WITH changed AS (
-    SELECT id FROM document WHERE id = %(id)s AND (language, terms_version) <> (%(language)s, %(terms_version)s)
-), dropped AS (
-    DELETE FROM posting WHERE document_id = (SELECT id FROM changed)
-)
-SELECT id, digest FROM passage WHERE document_id = (SELECT id FROM changed);
+WITH undefined AS (DELETE FROM abbreviation WHERE document_id = %(id)s)
+DELETE FROM passage WHERE document_id = %(id)s AND digest <> ALL(%(digests)s::bytea[]);
 
 -- name: put_passages
--- Passages that were there keep their row, and with it their vector and postings. Returns the new ones.
+-- Passages that were there keep their row, and with it their vector. Returns all of the document's passages.
 WITH given AS (
     SELECT * FROM unnest(
         %(digests)s::bytea[], %(sections)s::text[], %(texts)s::text[], %(locations)s::text[], %(contexts)s::text[],
@@ -83,10 +72,9 @@ WITH given AS (
 ), queued AS (
     INSERT INTO unembedded (passage_id, source) SELECT id, %(source)s FROM added
 )
+SELECT id, digest FROM passage WHERE document_id = %(id)s
+UNION ALL
 SELECT id, digest FROM added;
-
--- name: copy_postings
-COPY posting (term, passage_id, document_id, frequency, length) FROM STDIN;
 
 -- name: copy_abbreviations
 COPY abbreviation (document_id, short, meaning, short_term, meaning_term) FROM STDIN;

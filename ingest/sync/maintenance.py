@@ -1,4 +1,4 @@
-"""What only a large index needs: a list of its common terms, and an HNSW index of its vectors."""
+"""What only a large index needs: a count of its passages, and an HNSW index of its vectors."""
 
 from psycopg import sql
 
@@ -7,7 +7,6 @@ from core.db.queries import Queries
 from ingest.connect.staging import digest_of
 
 SQL = Queries("ingest.sync", "maintenance")
-_COMMON = 2000
 _TERMS_FROM = 20_000
 _GRAPH_FROM = 40_000
 # The most that pgvector can index.
@@ -15,12 +14,12 @@ _MAX_DIMENSIONS = 4000
 
 
 def count_terms(database: Database) -> None:
-    """Count the common terms once there are 20,000 passages, and again whenever a tenth more have been written."""
+    """Count the passages once there are 20,000, and again whenever a tenth more have been written."""
     if due := database.run(SQL["terms_due"], least=_TERMS_FROM):
         with database.transaction() as connection:
             if _try_lock(connection, "lock_terms"):
                 connection.execute(SQL["forget_terms"])
-                connection.execute(SQL["count_terms"], {"common": _COMMON, "newest": due[0].newest})
+                connection.execute(SQL["count_terms"], {"newest": due[0].newest})
                 connection.execute(SQL["analyze"])
 
 

@@ -7,15 +7,14 @@ WHERE newest >= %(least)s AND newest > coalesce((SELECT 1.1 * corpus.newest FROM
 SELECT pg_try_advisory_xact_lock(hashtext('refdesk.upkeep'), hashtext('terms')) AS taken;
 
 -- name: forget_terms
-WITH forgotten AS (DELETE FROM corpus) DELETE FROM common_term;
+DELETE FROM corpus;
 
 -- name: count_terms
-WITH counted AS (INSERT INTO corpus (passages, newest) SELECT coalesce(sum(passages), 0), %(newest)s FROM document)
-INSERT INTO common_term (term, passages) SELECT term, count(*) FROM posting GROUP BY term HAVING count(*) >= %(common)s;
+INSERT INTO corpus (passages, newest) SELECT coalesce(sum(passages), 0), %(newest)s FROM document;
 
 -- name: analyze
 -- Search plans need statistics at once, and autovacuum may be a minute away.
-ANALYZE (SKIP_LOCKED) access, access_grant, holding, document, passage, abbreviation, posting, embedding, common_term;
+ANALYZE (SKIP_LOCKED) access, access_grant, holding, document, passage, abbreviation, segment, embedding;
 
 -- name: lacks_hnsw_index
 SELECT true AS lacks

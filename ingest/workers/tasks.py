@@ -19,6 +19,7 @@ from core.models.threads import give_way
 from core.settings.schema import Settings
 from ingest.connect.state import SyncState
 from ingest.sources.registry import open_source
+from ingest.sync import segments
 from ingest.sync.embedding import embed_some
 from ingest.sync.indexing import index_some
 from ingest.sync.listing import list_source, retire_sources
@@ -26,7 +27,7 @@ from ingest.sync.listing import list_source, retire_sources
 SQL = Queries("ingest.workers", "scheduler")
 Role = Literal["listing", "indexing"]
 ROLES: tuple[Role, ...] = ("listing", "indexing")
-ROLE_OF_STEP: dict[str, Role] = {"list": "listing", "index": "indexing", "embed": "indexing"}
+ROLE_OF_STEP: dict[str, Role] = {"list": "listing", "index": "indexing", "embed": "indexing", "maintain": "indexing"}
 log = logging.getLogger(__name__)
 
 
@@ -53,7 +54,10 @@ def queue_of(database: Database, role: Role) -> str:
 
 
 def run_step(database: Database, current_settings: Callable[[], Settings], step: str, name: str) -> None:
-    """Run one step of a source's sync: "list", "index" or "embed"."""
+    """Run one step of a source's sync: "list", "index" or "embed". The step "maintain" belongs to no source."""
+    if step == "maintain":
+        segments.maintain_some(database)
+        return
     if step == "list":
         list_source(database, current_settings, name)
         return
@@ -80,10 +84,10 @@ def run_worker(
         try:
             run_step(database, current_settings, step, source)
         except (RefdeskError, psycopg.OperationalError) as error:
-            log.warning("The %s step of %s will be tried again: %s", step, source, first_line(error))
+            log.warning("The %s step of %s will be tried again: %s", step, source or "the index", first_line(error))
         except Exception as error:
             # Celery would log the message, which may quote a document.
-            log.error("The %s step of %s failed: %s", step, source, trace_of(error))
+            log.error("The %s step of %s failed: %s", step, source or "the index", trace_of(error))
 
     # Threads let a small source be listed beside a big one. The model uses every core by itself.
     pool = {"pool_cls": "threads", "concurrency": 4} if role == "listing" else {"pool_cls": "solo", "concurrency": 1}

@@ -10,6 +10,7 @@ from core.errors import UsageError
 from core.language.wording import count
 from core.oversight.status import SourceStatus, status
 from core.runs import Run, read_runs, request_runs
+from ingest.sync import segments
 from ingest.sync.listing import retire_sources
 from ingest.workers.scheduler import TICK_SECONDS, dispatch
 from ingest.workers.tasks import create_app
@@ -47,6 +48,8 @@ def sync(
             database, sources, by="sync", reread=full, allow_shrink=allow_shrink, allow_older=allow_older
         )
         runs = wait_for_runs(installation, database, ids)
+        # No worker may be left running to do this.
+        segments.maintain_all(database)
         found = status(database, settings)
     if as_json:
         print_json({"sources": {run.source: _to_json(run, found[run.source]) for run in runs}})

@@ -8,8 +8,15 @@ import pytest
 
 from core.audit.log import names_of
 from core.db.database import Database
+from core.gate.scope import open_scope
+from core.language.terms import terms
+from core.search.corpus import corpus_in
+from core.search.keywords import bm25_search
 from docs.generate import PAGES, commands, regenerated, tables
-from tests.support.company import ANN, BOB, DEE, FILES, Company
+from ingest.workers.scheduler import ready_work
+from ingest.workers.tasks import run_step
+from tests.support.company import ANN, BOB, DEE, FILES, Company, audience_of
+from tests.support.postings import stored_postings
 from tests.support.release import RELEASES
 
 STORED = sorted(folder for folder in RELEASES.iterdir() if folder.is_dir())
@@ -50,6 +57,22 @@ def test_what_a_release_stored_opens_whole(release, company, refdesk):
 
         assert [refdesk(*act, "--undo").code for act in (("hide", "Visitors"), ("block", DEE))] == [0, 0]
         assert company.readers(ANN, BOB, DEE)["Visitors"] == "ann bob dee"
+
+
+def test_the_first_releases_postings_give_the_same_scores_before_and_after_their_conversion(company, refdesk):
+    def search(who):
+        with open_scope(company.database, company.settings(), audience_of(who)) as scope:
+            return bm25_search(corpus_in(scope), dict.fromkeys(terms("sales bonus hotel limit", "en"), 1.0), 100)
+
+    with restore(STORED[0], company, refdesk):
+        rows = company.database.run("SELECT passage_id, term, frequency, length FROM posting ORDER BY 1, 2")
+        before = [search(ANN), search(BOB)]
+        assert before[0].hits.keys() > before[1].hits.keys() > set()
+        while ("maintain", "") in ready_work(company.database, company.settings()):
+            run_step(company.database, company.settings, "maintain", "")
+            assert [search(ANN), search(BOB)] == before
+        assert stored_postings(company.database) == rows
+        assert company.database.run("SELECT true FROM posting_conversion WHERE NOT complete") == []
 
 
 def fields(value, path):

@@ -12,6 +12,7 @@ from core.search.glossary import expand
 from core.search.query import Query
 from ingest.passages.abbreviations import abbreviations
 from tests.support.company import ANN, BOB
+from tests.support.postings import stored_postings
 
 FILLER = {"kitchen": "The kitchen is cleaned on Fridays.", "desks": "You get a desk on your first day."}
 
@@ -103,7 +104,7 @@ def test_language_setting_chooses_models_that_answer_in_it_and_across_languages(
         '[sources.files]\nkind = "folder"\npath = "files"\nreaders = ["everyone"]'
     )
     assert company.sync().embedded == 2
-    stored = {row.term for row in company.database.run("SELECT term FROM posting")}
+    stored = {term for _, term, *_ in stored_postings(company.database)}
     assert (terms("Beschäftigten", "de")[0] in stored, terms("Beschäftigten", "en")[0] in stored) == (True, False)
     for question in ("Wie viele Tage Urlaub habe ich?", "How many vacation days do employees have?"):
         assert company.ask(BOB, question).text.endswith("Alle Beschäftigten haben 28 Urlaubstage im Jahr. [1]")

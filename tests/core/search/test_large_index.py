@@ -29,7 +29,7 @@ def made_up_vectors(chosen, texts):
 @pytest.fixture
 def large(company, monkeypatch):
     """Bob reads 600 passages, Ann 240 of them, and Cy 40."""
-    for name, value in {"_COMMON": 100, "_TERMS_FROM": 100, "_GRAPH_FROM": 100}.items():
+    for name, value in {"_TERMS_FROM": 100, "_GRAPH_FROM": 100}.items():
         monkeypatch.setattr(maintenance, name, value)
     monkeypatch.setattr(vectors, "_QUICK_TO_SCAN", 0)
     monkeypatch.setattr(LocalEmbedder, "embed_passages", made_up_vectors)
@@ -123,7 +123,7 @@ def test_graphs_come_and_go_without_holding_up_a_removal_and_a_broken_one_is_rep
     assert (graphs(large), large.database.run("SELECT model FROM vector_index")) == ([True], [(EMBEDDER,)])
 
 
-def test_sparing_the_common_terms_keeps_the_best_passages_and_the_filter(large, monkeypatch):
+def test_leaving_out_the_commonest_terms_keeps_the_best_passages_and_the_filter(large, monkeypatch):
     question = dict.fromkeys(terms(" ".join([*WORDS[:3], WORDS[30], WORDS[40]]), "en"), 1.0)
 
     def best(who):
@@ -132,16 +132,14 @@ def test_sparing_the_common_terms_keeps_the_best_passages_and_the_filter(large, 
             assert {hit.document_id for hit in found.hits.values()} <= set(corpus.documents)
             return found
 
-    spared = {who: best(who) for who in (BOB, ANN, CY)}
-    monkeypatch.setattr(keywords, "_POSTINGS", 0)
-    monkeypatch.setattr(keywords, "_FEWEST_CANDIDATES", 1)
-    estimated = {who: best(who) for who in (BOB, ANN, CY)}
-    assert large.database.run("DELETE FROM common_term RETURNING term")
+    exact = {who: best(who) for who in (BOB, ANN, CY)}
+    monkeypatch.setattr(keywords, "_POSTINGS", 1500)
     for who in (BOB, ANN, CY):
-        exact = best(who)
-        assert spared[who] == exact
-        assert len(estimated[who].hits.keys() & exact.hits.keys()) >= 4
-    assert estimated[ANN].normalized_idf != best(ANN).normalized_idf
+        assert len(best(who).hits.keys() & exact[who].hits.keys()) >= 4
+        assert best(who).normalized_idf == pytest.approx(exact[who].normalized_idf, abs=0.02)
+    assert best(BOB).hits != exact[BOB].hits
+    monkeypatch.setattr(keywords, "_POSTINGS", 0)
+    assert best(BOB).hits
 
 
 def test_two_searches_at_once_share_the_rights_and_the_moment(large, monkeypatch):
@@ -160,13 +158,11 @@ def test_two_searches_at_once_share_the_rights_and_the_moment(large, monkeypatch
             run_in_parallel(corpus, look, lambda own: own.scope.read("SELECT * FROM holding"))
 
 
-def test_long_document_does_not_crowd_out_the_one_that_has_every_term(large, monkeypatch):
+def test_long_document_does_not_crowd_out_the_one_that_has_every_term(large):
     large.write("few/long.md", "".join(f"## Row {n}\n\nquokka quokka\n\n" for n in range(90)))
     large.write("few/short.md", f"quokka {WORDS[0]} {WORDS[1]}")
     large.sync()
-    for name, value in {"_POSTINGS": 0, "_LOOKUPS": 0, "_FEWEST_CANDIDATES": 2}.items():
-        monkeypatch.setattr(keywords, name, value)
     [rare], common = terms("quokka", "en"), terms(" ".join(WORDS[:2]), "en")
     with seen_by(large, BOB) as corpus:
-        [hit] = keywords.bm25_search(corpus, {rare: 1.0} | dict.fromkeys(common, 100.0), 1).hits.values()
+        [hit] = keywords.bm25_search(corpus, {rare: 1.0} | dict.fromkeys(common, 10.0), 1).hits.values()
         assert corpus.scope.read("SELECT key FROM document WHERE id = %(id)s", id=hit.document_id) == [("short.md",)]

@@ -13,11 +13,13 @@ from ingest.extract.formats import MAX_BYTES
 from ingest.sources import registry as sources
 from ingest.sources.confluence.exports import list_confluence
 from ingest.sources.registry import Exported
+from ingest.sync import segments
 from ingest.sync.indexing import claim_item, prepare, store
 from ingest.sync.listing import list_source, retire_sources
 from ingest.workers.scheduler import request_due_runs
 from tests.support.company import ANN, BOB, CY, FILES, WIKI
 from tests.support.export import Export
+from tests.support.postings import expected_postings, stored_postings
 
 
 def counts(run):
@@ -89,7 +91,8 @@ def test_editing_one_paragraph_embeds_only_the_passages_that_changed(company, em
     assert counts(company.sync()) == (0, 1, 0, 0, 1)
     assert "Plants may stay." in embedded[0]
     assert len(company.database.run("SELECT true FROM embedding")) == len(before)
-    assert len(company.database.run("SELECT DISTINCT passage_id FROM posting")) == len(before)
+    segments.maintain_all(company.database)
+    assert stored_postings(company.database) == expected_postings(company.database)
 
 
 def test_document_is_found_by_keyword_before_it_is_embedded(company):
@@ -193,7 +196,7 @@ def test_syncs_that_run_at_once_store_each_document_once(company):
     assert company.sync().state == "done"
     for table in ("document", "passage", "embedding"):
         assert len(company.database.run(f"SELECT true FROM {table}")) == 30
-    assert company.database.run("SELECT true FROM posting GROUP BY term, passage_id HAVING count(*) > 1") == []
+    assert stored_postings(company.database) == expected_postings(company.database)
 
 
 def test_deleted_and_archived_pages_are_gone_with_their_text(company):
@@ -203,7 +206,8 @@ def test_deleted_and_archived_pages_are_gone_with_their_text(company):
     assert counts(company.sync()) == (0, 0, 2, 2, 0)
     assert company.stored() == ["P1", "P2"]
     assert company.text() == "Text of page 1.\nText of page 2."
-    assert len(company.database.run("SELECT DISTINCT passage_id FROM posting")) == 2
+    segments.maintain_all(company.database)
+    assert len({passage for passage, *_ in stored_postings(company.database)}) == 2
 
 
 def test_when_most_of_a_source_vanishes_it_is_hidden_but_kept_until_allowed(company):

@@ -11,6 +11,7 @@ from ingest.sync.writes import TEXT_VERSIONS
 from tests.ingest.sync.test_schedule import after, told  # noqa: F401  (a fixture)
 from tests.ingest.sync.test_sync import counts, pages, plan, publish, seen_by
 from tests.support.company import ANN, BOB
+from tests.support.postings import stored_postings
 
 
 @pytest.fixture
@@ -49,7 +50,7 @@ def test_new_terms_version_replaces_postings_and_keeps_vectors(company, upgrade,
     monkeypatch.setattr(indexing, "terms", lambda text, language: [7])
     upgrade("terms_version")
     assert company.sync().embedded == 0
-    assert company.database.run("SELECT term FROM posting") == [(7,), (7,)]
+    assert [term for _, term, *_ in stored_postings(company.database)] == [7, 7]
     assert company.sync(steps=["list"]).state == "done"
 
 

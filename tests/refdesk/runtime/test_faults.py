@@ -16,16 +16,17 @@ import redis as redis_client
 
 from core.gate.scope import open_scope
 from core.runs import request_runs
+from ingest.sync import segments
 from refdesk.runtime.workers import REFDESK
 from refdesk.services import postgres, redis
 from tests.support.company import ANN, BOB, FILES, WIKI, audience_of, free_port, wait_for
 from tests.support.export import Export
+from tests.support.postings import expected_postings, stored_postings
 from tests.support.servers import Servers
 from tests.support.slack import SECRET, TOKEN, FakeSlack, deliver
 
 STORED = """
 SELECT item.key, item.state, document.title, access.definition::text, position, text,
-       (SELECT array_agg(ARRAY[term, frequency, length] ORDER BY term) FROM posting WHERE passage_id = passage.id) AS p,
        (SELECT array_agg(vector::text) FROM embedding WHERE passage_id = passage.id)
 FROM item LEFT JOIN document USING (id) LEFT JOIN access ON access.id = document.access_id
 LEFT JOIN passage ON document_id = document.id
@@ -114,7 +115,7 @@ def wiki(edition):
 def test_after_each_fault_the_index_is_that_of_a_clean_sync_and_nothing_revoked_was_served(plant, servers, tmp_path):
     company, database, export = plant.company, plant.company.database, tmp_path / "wiki.zip"
     company.configure(wiki=WIKI)
-    plant.watch_inserts("staged", "posting", "embedding")
+    plant.watch_inserts("staged", "segment", "embedding")
     worker = plant.start("worker")
     for _ in range(2):
         plant.start("scheduler")
@@ -123,7 +124,7 @@ def test_after_each_fault_the_index_is_that_of_a_clean_sync_and_nothing_revoked_
     )
 
     def kill_the_worker_in_a_document(sync):
-        with plant.holding_up("posting_added") as held_up:
+        with plant.holding_up("segment_added") as held_up:
             sync()
             held_up()
             # The revocation is in force, though nothing new has been indexed.
@@ -145,7 +146,7 @@ def test_after_each_fault_the_index_is_that_of_a_clean_sync_and_nothing_revoked_
         redis.start(plant.home)
 
     def restart_postgres(sync):
-        with plant.holding_up("posting_added") as held_up:
+        with plant.holding_up("segment_added") as held_up:
             sync()
             held_up()
             plant.restart_postgres()
@@ -180,10 +181,18 @@ def test_after_each_fault_the_index_is_that_of_a_clean_sync_and_nothing_revoked_
             clean.database.run("DELETE FROM source")
             clean.sync()
             assert database.run(STORED) == clean.database.run(STORED), fault.__name__
+            assert wait_for(lambda: has_current_postings(database)), fault.__name__
             assert database.run("SELECT item_id FROM staged") == []
     assert any("desks" in text for text in served)
     assert not [text for text in served if "Secret" in text]
     assert "Traceback" not in plant.log.read_text()
+
+
+def has_current_postings(database):
+    """Whether the postings are those of the stored text, once those of older text have been purged."""
+    database.run("UPDATE segment SET written = '-infinity'")
+    segments.maintain_all(database)
+    return stored_postings(database) == expected_postings(database)
 
 
 @contextmanager
@@ -226,7 +235,7 @@ def test_every_question_is_answered_once_through_a_killed_bot_and_lost_servers(p
             wait_for(delivered)
 
         bot = plant.start("bot", **secrets)
-        with plant.holding_up("posting") as held_up:
+        with plant.holding_up("segment") as held_up:
             ask("killed")
             held_up()
             bot.kill()
@@ -234,7 +243,7 @@ def test_every_question_is_answered_once_through_a_killed_bot_and_lost_servers(p
         plant.start("bot", **secrets)
         wait_for(lambda: slack.posts_in("killed"))
 
-        with plant.holding_up("posting") as held_up:
+        with plant.holding_up("segment") as held_up:
             ask("restarted")
             held_up()
             plant.restart_postgres()
