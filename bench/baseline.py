@@ -1,19 +1,28 @@
-"""Time answers beside those of an earlier commit, on one handbook and the same questions, in turns."""
+"""Time a first sync and answers beside those of an earlier commit, on the same handbooks and questions."""
 
 import argparse
 import json
+import shutil
 import statistics
 import subprocess
+import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from bench import handbook, texts
+from bench.clock import table
 from bench.work import add_common_flags, installation_in, work_folder
+from core.db.database import connect
 from refdesk.runtime.workers import REFDESK
 
 ROOT = Path(__file__).parents[1]
 QUESTIONS = ROOT / "bench/questions/handbook-tts/queries.jsonl"
 WARM_UP = 5
+ALL_TEXT_STORED = "SELECT true FROM item HAVING bool_and(state <> 'pending')"
+BYTES_A_PASSAGE = """
+SELECT sum(pg_total_relation_size(oid)) / (SELECT count(*) FROM passage) FROM pg_class
+WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace
+"""
 
 
 def check_out(commit, folder):
@@ -24,12 +33,58 @@ def check_out(commit, folder):
     return folder
 
 
+def running_in(installation, code):
+    """Return the arguments for `subprocess` with which a command runs the Refdesk in `code`, compiled only once."""
+    environment = installation.environment | {"PYTHONPATH": str(code), "PYTHONDONTWRITEBYTECODE": ""}
+    return {"cwd": installation.config.parent, "env": environment, "text": True}
+
+
+def first_sync(code, folder, pages, *, to_the_end):
+    """Sync the pages into a new index with the Refdesk in `code`, and return what was measured, by name.
+
+    A sync of one other page comes first, which starts the servers and prepares the model.
+    """
+    shutil.rmtree(folder, ignore_errors=True)
+    [warm_up] = handbook.write_pages(folder, [{"_id": "warm-up.md", "text": "Nothing."}])
+    with installation_in(folder, handbook.settings_with()) as installation:
+        where = running_in(installation, code) | {"stdout": subprocess.DEVNULL}
+        subprocess.run([*REFDESK, "sync"], check=True, **where)
+        warm_up.unlink()
+        handbook.write_pages(folder, pages)
+        with connect(installation.database_url()) as connection:
+            connection.execute("DELETE FROM source")
+            started = time.perf_counter()
+            with subprocess.Popen([*REFDESK, "sync"], **where) as sync:
+                handbook.wait_until(lambda: sync.poll() is not None or connection.execute(ALL_TEXT_STORED).rowcount)
+                findable = time.perf_counter() - started
+                if not to_the_end and sync.poll() is None:
+                    sync.terminate()
+                    return {f"Seconds until all {len(pages)} pages are found by keyword": findable}
+            if sync.returncode:
+                raise SystemExit(f"The sync of {code} ended with {sync.returncode}.")
+            return {
+                f"Seconds until all {len(pages)} pages are found by keyword": findable,
+                f"Documents a second, of {len(pages)}": len(pages) / (time.perf_counter() - started),
+                "kB on disk for each passage": float(connection.execute(BYTES_A_PASSAGE).fetchone()[0]) / 1000,
+            }
+
+
+def compare_syncs(versions, work, sets, count):
+    """Print the first sync's figures for both versions. If only `count` pages are embedded, all are still indexed."""
+    pages = texts.documents(sets, texts.HANDBOOK)
+    rows = [("", *versions, "Ratio")]
+    for chosen, to_the_end in [(pages, False), (texts.sample(pages, count), True)] if count else [(pages, True)]:
+        before, now = (first_sync(code, work / "sync", chosen, to_the_end=to_the_end) for code in versions.values())
+        rows += [(name, f"{before[name]:.2f}", f"{now[name]:.2f}", f"{now[name] / before[name]:.2f}") for name in now]
+    table("The handbook's first sync", rows)
+
+
 @contextmanager
 def answering(code, folder, pages):
     """Index the pages with the Refdesk in `code`, and yield a function that gives a question's milliseconds."""
     handbook.write_pages(folder, pages)
     with installation_in(folder, handbook.settings_with()) as installation:
-        where = {"cwd": folder, "env": installation.environment | {"PYTHONPATH": str(code)}, "text": True}
+        where = running_in(installation, code)
         subprocess.run([*REFDESK, "sync"], check=True, stdout=subprocess.DEVNULL, **where)
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with subprocess.Popen([*REFDESK, "ask", "--batch", "-"], **pipes, **where) as process:
@@ -42,20 +97,32 @@ def answering(code, folder, pages):
             yield ask
 
 
+def compare_answers(versions, work, sets, count):
+    """Print the median time of an answer for both versions, which get each question in turn."""
+    pages = texts.documents(sets, "handbook-tts")
+    questions = texts.sample(texts.lines(QUESTIONS), count + WARM_UP)
+    with ExitStack() as stack:
+        askers = {name: stack.enter_context(answering(code, work / name, pages)) for name, code in versions.items()}
+        times = [{name: ask(question) for name, ask in askers.items()} for question in questions][WARM_UP:]
+    before, now = (statistics.median(each[name] for each in times) for name in versions)
+    commit, _ = versions
+    print(f"Median answer: {before:.0f} ms at {commit}, {now:.0f} ms now, {now / before:.2f} times as long.")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     add_common_flags(parser)
     parser.add_argument("--commit", default="9ec5d53")
+    parser.add_argument("--only", choices=["sync", "answers"])
+    parser.add_argument("--pages", type=int, help="sync only so many of the handbook's pages to the end")
     parser.add_argument("--questions", type=int, default=60)
     options = parser.parse_args()
-    pages = texts.documents(options.sets, "handbook-tts")
-    questions = texts.sample(texts.lines(QUESTIONS), options.questions + WARM_UP)
-    with work_folder(options.work) as work, ExitStack() as stack:
+    with work_folder(options.work) as work:
         versions = {options.commit: check_out(options.commit, work / f"code-{options.commit}"), "now": ROOT}
-        askers = {name: stack.enter_context(answering(code, work / name, pages)) for name, code in versions.items()}
-        times = [{name: ask(question) for name, ask in askers.items()} for question in questions][WARM_UP:]
-    before, now = (statistics.median(each[name] for each in times) for name in versions)
-    print(f"Median answer: {before:.0f} ms at {options.commit}, {now:.0f} ms now, {now / before:.2f} times as long.")
+        if options.only != "answers":
+            compare_syncs(versions, work, options.sets, options.pages)
+        if options.only != "sync":
+            compare_answers(versions, work, options.sets, options.questions)
 
 
 if __name__ == "__main__":
