@@ -1,5 +1,6 @@
 """Reaching people by their address, and the experts' channels."""
 
+import logging
 from dataclasses import replace
 
 from psycopg.types.json import Jsonb
@@ -10,6 +11,7 @@ from core.access.rules import is_address
 from core.db.queries import Queries
 
 SQL = Queries("bot", "contacts")
+log = logging.getLogger(__name__)
 
 
 def remember(context: MessageContext) -> None:
@@ -70,7 +72,9 @@ def find_channel(context: MessageContext, name: str) -> Channel | None:
     """Return the experts' channel with this name or id, if the bot is in it and no other organization shares it."""
     rows = context.database.run(SQL["channel"], platform=context.platform.name, channel=name)
     try:
-        return context.platform.find_channel(name, rows[0].place if rows else {})
+        if channel := context.platform.find_channel(name, rows[0].place if rows else {}):
+            return channel
+        log.warning("The experts' channel %s is not used: it is shared, or the bot has not been called there.", name)
     except Refused as refusal:
         context.log_failure("finding an experts' channel", refusal)
-        return None
+    return None

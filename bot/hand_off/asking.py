@@ -7,6 +7,7 @@ from typing import Any
 from bot import auditing, contacts, feedback
 from bot.context import MessageContext
 from bot.hand_off.clicks import id_in, service_of, show, with_typed
+from bot.hand_off.people import reach_expert
 from bot.hand_off.posts import question_post
 from bot.hand_off.threads import audience_of_thread
 from bot.platform import TICKED, Button, Field, Form, Input, Kind, Post, Quote, Refused, Tick
@@ -14,7 +15,7 @@ from bot.responder import words_for
 from core.access.audience import Audience
 from core.hand_off.recipients import Recipients, choose_recipients
 from core.hand_off.threads import thread_readers
-from core.hand_off.types import HAND_OFF, PREVIEW, HandOff, HandOffError, Origin
+from core.hand_off.types import HAND_OFF, PREVIEW, HandOff, HandOffError, Origin, Repeated
 from core.language.wording import listing
 from core.questions.request import Request
 
@@ -73,12 +74,6 @@ def _recipients(context: MessageContext, audience: Audience, text: str) -> Recip
     return choose_recipients(candidates, lambda address: bool(reach_expert(context, address)), find_channel)
 
 
-def reach_expert(context: MessageContext, address: str) -> MessageContext | None:
-    """Return the context as this person, if they can be reached and are an employee now."""
-    theirs = contacts.reach(context, address)
-    return theirs if theirs and theirs.reader.standing == "employee" else None
-
-
 def _form_for_question(context: MessageContext) -> Post:
     form = Form(
         title=_TITLE,
@@ -113,8 +108,11 @@ def send(context: MessageContext) -> None:
     form_again = partial(_form_to_agree, context, draft, text=text, thread=thread)
     try:
         hand_off = service.send(action, context.account, draft.id, text, thread=thread)
+    except Repeated as error:
+        show(context, with_typed(str(error), text))
+        return
     except HandOffError as error:
-        show(context, Post(str(error)) if draft.text else form_again(f"{error} It is for {_named(draft)}."))
+        show(context, form_again(f"{error} This would go to {_named(draft)}."))
         return
     reached = _post_in_channel(context, hand_off) if hand_off.channel else _send_to_each(context, hand_off)
     if not reached:

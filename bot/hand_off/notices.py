@@ -2,8 +2,8 @@
 
 from bot import contacts
 from bot.context import MessageContext
-from bot.hand_off.asking import reach_expert
 from bot.hand_off.clicks import id_in, service_of
+from bot.hand_off.people import reach_asker, reach_expert
 from bot.hand_off.posts import question_post
 from bot.platform import Post, Quote
 from core.conversation.hand_off import contact_of
@@ -33,7 +33,7 @@ def send_notice(context: MessageContext) -> None:
         words = f"{listing(hand_off.replied)} replied to this question of {hand_off.asker}, so you need not:"
         post = Post(words, (Quote(hand_off.text),))
         context.replied = _tell_experts(context, hand_off, post, hand_off.channel_thread)
-    elif notice == "reminder" and not hand_off.replied:
+    elif notice == "reminder" and not hand_off.replied and reach_asker(context, hand_off):
         # Nobody would notice it in an old thread.
         context.replied = _tell_experts(context, hand_off, question_post(hand_off, is_reminder=True), None)
     elif notice == "unanswered" and not hand_off.replied:
@@ -55,4 +55,4 @@ def _tell_asker(context: MessageContext, hand_off: HandOff) -> bool:
     if hand_off.passed and set(hand_off.passed) >= set(hand_off.reached):
         words = f"{listing(sorted(hand_off.passed))} cannot answer your question."
     post = Post(f"{words} You can also contact {contact_of(context.settings)}.", (Quote(hand_off.text),))
-    return contacts.send_to(contacts.reach_account(context, hand_off.asker, hand_off.account, hand_off.route), post)
+    return contacts.send_to(reach_asker(context, hand_off), post)

@@ -6,13 +6,14 @@ from dataclasses import replace
 from bot import auditing, contacts
 from bot.context import MessageContext
 from bot.hand_off.clicks import id_in, service_of, show, with_typed
+from bot.hand_off.people import reach_asker
 from bot.hand_off.posts import reply_post
 from bot.hand_off.threads import post_in_thread
 from bot.platform import TICKED, Button, Choice, Field, Form, Input, Kind, Post, Quote, Tick
 from bot.verified.editing import save
 from bot.verified.forms import access_fields
 from core.access.rules import EVERYONE
-from core.hand_off.types import MAX_REPLY, PASS, REPLY, ExpertReply, HandOff, HandOffError, Step
+from core.hand_off.types import MAX_REPLY, PASS, REPLY, ExpertReply, HandOff, HandOffError, Repeated, Step
 from core.language.text import one_line
 from core.language.wording import listing
 
@@ -82,6 +83,9 @@ def reply(context: MessageContext) -> None:
         return
     try:
         sent = service.reply(action, context.account, hand_off.id, text)
+    except Repeated as error:
+        show(context, Post(str(error)))
+        return
     except HandOffError as error:
         show(context, _form(context, hand_off, typed).after(str(error)))
         return
@@ -105,7 +109,7 @@ def _save(context: MessageContext, reply: ExpertReply) -> None:
 def _deliver(context: MessageContext, reply: ExpertReply) -> str:
     """Take the reply to the asker, and to the thread if that is ticked. Return what to tell the expert."""
     service, hand_off = service_of(context), reply.hand_off
-    asker = contacts.reach_account(context, hand_off.asker, hand_off.account, hand_off.route)
+    asker = reach_asker(context, hand_off)
     if Step.DELIVERED not in reply.done:
         if not contacts.send_to(asker, reply_post(reply)):
             return f"I could not reach {hand_off.asker}, so they do not have your reply."

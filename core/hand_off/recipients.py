@@ -29,7 +29,7 @@ class Recipients:
         """Return the sentences that tell the asker who will get the question, and why."""
         left_out = f"I cannot reach {listing(self.unreachable)} here. " if self.unreachable else ""
         if not self.people:
-            return f"{left_out}I know {'nobody else' if left_out else 'nobody'} to ask."
+            return f"{left_out}I know no other expert or admin to ask."
         people = f"{listing(self.people)}, {self.reason}"
         if self.channel:
             return f"{left_out}I will post this in {self.channel_name}, where all of its readers see it, for {people}."

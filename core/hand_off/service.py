@@ -15,7 +15,7 @@ from core.db.queries import Queries
 from core.gate.readers import Reader, identify
 from core.gate.scope import is_paused
 from core.hand_off.recipients import Recipients
-from core.hand_off.types import MAX_REPLY, ExpertReply, HandOff, HandOffError, Origin, Step
+from core.hand_off.types import MAX_REPLY, ExpertReply, HandOff, HandOffError, Origin, Repeated, Step
 from core.language.text import clean
 from core.language.wording import count
 from core.settings.schema import Settings
@@ -120,7 +120,7 @@ class HandOffService:
             connection.execute(SQL["lock_asker"], {"asker": hand_off.asker})
             earlier = connection.execute(SQL["same_reply"], stated).fetchone()
             if earlier and earlier.is_under_way:
-                raise HandOffError("I am already sending that reply.")
+                raise Repeated("I am already sending that reply.")
             if not (stored := connection.execute(SQL["resume_reply" if earlier else "reply"], stated).fetchone()):
                 raise HandOffError(
                     f"I pass on up to {_MAX_REPLIES} replies of yours. Please write to {hand_off.asker}."
@@ -210,7 +210,7 @@ class HandOffService:
     def _refusal(self, action: Entry, words: str, outcome: Outcome = Outcome.REFUSED) -> HandOffError:
         """Audit an attempt that is turned down, and return its error. An entry that the message has is kept."""
         record(self.database, replace(action, message_id=None, outcome=outcome))
-        return HandOffError(words)
+        return Repeated(words) if words == _ALREADY_SENT else HandOffError(words)
 
 
 def _is_for(hand_off: HandOff, reader: Reader) -> bool:

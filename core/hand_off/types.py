@@ -18,6 +18,10 @@ class HandOffError(RefdeskError):
     """The step cannot be taken. The message is for the person who tried."""
 
 
+class Repeated(HandOffError):
+    """The step has been taken, or is being taken, so its form is of no more use."""
+
+
 class Step(StrEnum):
     """What may be done with a reply, once each. The values are stored."""
 

@@ -1,8 +1,10 @@
 """From "Ask an expert" to the reply, on both platforms. Cy is the admin, and Bob the expert for parrots."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import jsonschema
 import pytest
 
 from bot.hand_off.notices import queue_notices
@@ -15,6 +17,9 @@ from tests.support.slack import FIRST_SCOPES, FakeSlack
 from tests.support.teams import FakeTeams
 
 LUNCH, BONUS = "When is lunch served?", "What is the sales bonus?"
+# What no adapter has a part in is tested on one platform.
+in_slack = pytest.mark.parametrize("fake", [FakeSlack], indirect=True, ids=["slack"])
+in_teams = pytest.mark.parametrize("fake", [FakeTeams], indirect=True, ids=["teams"])
 
 
 @pytest.fixture
@@ -86,6 +91,7 @@ def test_offer_follows_a_thumb_down_and_a_wish_for_a_person_with_the_real_questi
     assert f"{BOB}, an expert for pets" in (posts[0] if posts else fake.modals["dee"]).text
 
 
+@in_slack
 def test_hidden_page_chooses_the_expert_only_in_private_and_no_expert_learns_of_it(desk, fake, company, export):
     export.user("dee", DEE).page(9, "Owl wages", "Owl keepers earn 31 euros.", view=["ann"], lastModifierName="dee")
     export.save(company.folder / "wiki.zip")
@@ -127,6 +133,7 @@ def test_only_the_asker_sends_and_only_those_who_were_asked_reply(desk, fake):
     assert fake.texts_in("general") == [refusal.text]
 
 
+@in_slack
 def test_question_goes_to_those_who_were_shown_even_if_the_settings_have_changed(desk):
     form = desk.preview("ann")
     desk.configure(experts={"pets": PETS | {"people": [BOB, DEE]}})
@@ -147,7 +154,14 @@ def test_reply_goes_to_the_thread_only_if_both_choose_that_and_without_the_asker
     assert posted.text == f"{BOB} was asked about this, and replied:\nYes, on Fridays."
 
 
-@pytest.mark.parametrize("change", ["shared", "private answers", "guest", "blocked member"])
+@pytest.mark.parametrize(
+    ("fake", "change"),
+    [
+        *((FakeSlack, change) for change in ("shared", "private answers", "blocked member")),
+        *((FakeTeams, change) for change in ("shared", "guest")),
+    ],
+    indirect=["fake"],
+)
 def test_reply_stays_out_of_a_thread_whose_readers_are_not_what_the_expert_was_told(desk, fake, change):
     fake.add_room("room", "private", "ann", "dee")
     [question] = desk.hand_off("ann", room="room")
@@ -201,7 +215,7 @@ def test_asker_is_told_of_each_expert_who_cannot_be_reached(desk, fake):
     desk.configure(experts={"pets": PETS | {"people": [absent]}})
     assert f"I cannot reach {absent} here. I will send this to {CY}" in desk.preview("ann").text
     desk.configure({"admins": [ANN]})
-    assert "I know nobody to ask" in desk.preview("ann").text
+    assert "I know no other expert or admin to ask" in desk.preview("ann").text
 
     desk.configure(experts={"pets": PETS | {"people": [BOB, DEE]}})
     form = desk.preview("ann")
@@ -213,11 +227,11 @@ def test_asker_is_told_of_each_expert_who_cannot_be_reached(desk, fake):
     assert (question.place, "A parrot?" in question.text, f"could not reach {BOB}" in sent.text) == ("dee", True, True)
 
 
-@pytest.mark.parametrize("fake", [FakeTeams], indirect=True, ids=["teams"])
+@in_teams
 def test_teams_reaches_an_expert_once_they_have_written_and_says_when_the_asker_cannot_be_reached(chat, fake):
     desk = Desk(chat)
     desk.configure(experts={"pets": PETS})
-    assert f"I cannot reach {BOB} and {CY} here. I know nobody else to ask." in desk.preview("ann").text
+    assert f"I cannot reach {BOB} and {CY} here. I know no other expert or admin to ask." in desk.preview("ann").text
     [refusal] = desk.do("mention", "bob", "general", BONUS)
     assert places(desk.hand_off("ann")) == ["bob"]
     desk.meet("cy")
@@ -226,7 +240,7 @@ def test_teams_reaches_an_expert_once_they_have_written_and_says_when_the_asker_
     assert (notice.place, "open a chat with me" in notice.text, "@" in notice.text) == ("general", True, False)
 
 
-@pytest.mark.parametrize("fake", [FakeSlack], indirect=True, ids=["slack"])
+@in_slack
 def test_slack_form_that_is_too_late_for_a_modal_comes_by_direct_message(desk, fake):
     click = fake.click("ann", desk.do("mention", "ann", "general", PARROT)[0], "ask_expert")
     fake.triggers.clear()
@@ -236,6 +250,7 @@ def test_slack_form_that_is_too_late_for_a_modal_comes_by_direct_message(desk, f
     assert "general" in places(desk.reply("bob", question, thread="yes"))
 
 
+@in_teams
 def test_experts_are_reminded_once_whatever_the_replicas_and_then_the_asker_is_told(desk, company):
     desk.configure(experts={"pets": PETS | {"people": [BOB, DEE]}})
     _, dees = desk.hand_off("ann")
@@ -257,6 +272,7 @@ def test_experts_are_reminded_once_whatever_the_replicas_and_then_the_asker_is_t
     assert [(post.place, f"{BOB} cannot answer" in post.text) for post in desk.wait()] == [("dee", True)]
 
 
+@in_slack
 def test_two_experts_both_reach_the_asker_and_neither_sees_the_others_words(desk):
     desk.configure(experts={"pets": PETS | {"people": [BOB, DEE]}})
     bobs, dees = desk.hand_off("ann")
@@ -269,6 +285,7 @@ def test_two_experts_both_reach_the_asker_and_neither_sees_the_others_words(desk
     assert (reply.place, f"{DEE} replied:\nIn a cage." in reply.text, desk.wait(9)) == ("ann", True, [])
 
 
+@in_teams
 def test_double_clicks_on_two_replicas_deliver_once(desk, fake, connect):
     def twice(who, form, **typed):
         before = len(fake.shown)
@@ -297,6 +314,7 @@ def test_restart_in_the_middle_of_sending_goes_on_with_those_who_lack_the_questi
     assert places(fake.shown[before:]) == ["dee", "ann"]
 
 
+@in_teams
 def test_failure_gives_the_asker_their_text_back_and_they_can_send_it_again(desk, monkeypatch):
     form = desk.preview("ann")
     with monkeypatch.context() as patch:
@@ -306,6 +324,7 @@ def test_failure_gives_the_asker_their_text_back_and_they_can_send_it_again(desk
     assert places(desk.submit("ann", form)) == ["bob", "ann"]
 
 
+@in_teams
 def test_limits_are_named_and_lose_no_text(desk):
     desk.configure(experts={"pets": PETS}, chat={"hand_offs_per_day": 1, "question_length": 50})
     form, spare = desk.preview("ann"), desk.preview("ann")
@@ -324,6 +343,7 @@ def test_limits_are_named_and_lose_no_text(desk):
 
 
 @pytest.mark.parametrize("command", ["pause", f"block {ANN}", f"block {BOB}"])
+@in_slack
 def test_nothing_passes_while_answers_are_paused_or_either_side_is_blocked(desk, command):
     [question] = desk.hand_off("ann")
     reply_form, ask_form = desk.open("bob", question, "reply_form"), desk.preview("ann")
@@ -341,6 +361,24 @@ def test_nothing_passes_while_answers_are_paused_or_either_side_is_blocked(desk,
         "bob",
         "ann",
     ]
+
+
+@in_slack
+def test_nobody_is_reminded_for_an_asker_who_is_blocked(desk):
+    desk.hand_off("ann")
+    desk.hand_off("dee")
+    desk.do("direct", "cy", f"block {ANN}")
+    assert [DEE in reminder.text for reminder in desk.wait(3)] == [True]
+
+
+@in_teams
+def test_cards_fit_the_schema_of_adaptive_cards(desk, fake, samples):
+    schema = json.loads((samples / "chat" / "schemas" / "adaptive-card-1.5.0.schema.json").read_text())
+    desk.reply("bob", desk.hand_off("ann", room="general")[0])
+    cards = [each["content"] for post in fake.shown for each in post.body.get("attachments", ())]
+    assert ("Input.Toggle" in str(cards), "Input.ChoiceSet" in str(cards)) == (True, True)
+    for card in cards:
+        jsonschema.Draft6Validator(schema).validate(card)
 
 
 def test_reply_does_not_go_to_an_account_that_has_changed_hands(desk, fake):
@@ -382,6 +420,7 @@ def test_what_people_type_stays_text(desk):
     assert reply.links == posted.links == ["https://c.example/d"]
 
 
+@in_teams
 def test_question_is_deleted_after_thirty_days_or_with_its_asker(desk, company):
     def stored():
         tables = ("hand_off", "question", "audit", "message", "chat_account")
