@@ -7,7 +7,7 @@ from core.documents.document import Document
 from core.documents.passage import Passage
 from core.documents.structure import encode
 from core.language.question import Need
-from core.search.blocks import _grouped, _headings_of, _lines_of
+from core.search.blocks import grouped, headings_of, lines_of
 from ingest.passages.chunk import chunk
 
 GUIDE = Document(id="guide", source="s", title="Guide", url="https://wiki.acme.example/guide", modified=None)
@@ -22,10 +22,10 @@ def pieces_in(blocks):
             id=id, document=GUIDE, section=each.section, text=each.text, location="", stored_structure=stored
         )
         for structure in passage.structures:
-            for found in (*_headings_of(passage, structure), *_lines_of(passage, structure)):
+            for found in (*headings_of(passage, structure), *lines_of(passage, structure)):
                 if not found.line.repeated:
                     lines.setdefault((found.line.block, found.line.place, found.line.part), found)
-    return pieces_of(_grouped([lines[key] for key in sorted(lines)]), "en")
+    return pieces_of(grouped([lines[key] for key in sorted(lines)]), "en")
 
 
 def evidence_for(pieces, *phrases):
