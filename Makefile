@@ -34,7 +34,7 @@ docs: install
 # This takes about two hours on two cores. docs/performance.md says how to run a part.
 bench: install
 	$(PIP) --constraint constraints.txt --editable '.[bench]'
-	for name in versus baseline load channels scale peer_recall; do $(BIN)/python -m bench.$$name --work $(WORK) || exit; done
+	for name in versus baseline load api channels scale peer_recall; do $(BIN)/python -m bench.$$name --work $(WORK) || exit; done
 	for name in listing directory calls formats encodings; do $(BIN)/python -m bench.$$name || exit; done
 
 # On Linux the default torch brings gigabytes of CUDA. Without an NVIDIA GPU, take a CPU build if pip
