@@ -18,6 +18,7 @@ from core.conversation.overheard import seeks_information
 from core.db.queries import Queries
 from core.language.small_talk import reply_to_small_talk
 from core.questions.request import Conversation, Request
+from core.tokens.secret import without_secrets
 
 SQL = Queries("bot", "inbox")
 _LONG_WAIT = timedelta(minutes=2)
@@ -164,7 +165,7 @@ def _answer_unmentioned(context: MessageContext) -> None:
 
 def _ask(context: MessageContext, above: Remark | None = None, *, unprompted: bool = False) -> None:
     """Hand the message, or the one above that it points to, to the question service."""
-    request = _request(context, context.with_names(above.text) if above else context.text)
+    request = _request(context, without_secrets(context.with_names(above.text)) if above else context.text)
     # Someone who did not call the bot has not handed it their files.
     attachments = Attachments(context, () if unprompted else (above or context.message).files)
     if attachments.files:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, FastAPI, Path, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
+from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.types import Lifespan
@@ -42,6 +43,12 @@ _RETRY_AFTER = {"Retry-After": {"description": "Seconds to wait.", "required": T
 _BEARER = HTTPBearer(auto_error=False, scheme_name="token", description="A personal token, or an OIDC access token.")
 
 
+class _AnyText(PathConvertor):
+    """The rest of a path. The framework's own stops at a line break, which a file's name may hold."""
+
+    regex = "(?s:.*)"
+
+
 async def _caller(request: Request) -> Caller:
     """Return the caller. A query is refused, or `?as=…` would seem to have had an effect."""
     if request.scope["query_string"]:
@@ -73,6 +80,7 @@ def create_app(calls: Calls, lifespan: Lifespan[FastAPI]) -> FastAPI:
 
 
 def _routes(calls: Calls) -> APIRouter:
+    register_url_convertor("any_text", _AnyText())
     routes = APIRouter(prefix="/v1", dependencies=[Depends(_BEARER)], responses=_described_errors())
 
     @routes.post("/ask", operation_id="ask")
@@ -90,7 +98,7 @@ def _routes(calls: Calls) -> APIRouter:
         passages = await calls.search(caller, API, asked.text, asked.limit)
         return Found(**dict(SearchResult.of(passages)), ms=_ms_since(began))
 
-    @routes.get("/documents/{source}/{id:path}", operation_id="document")
+    @routes.get("/documents/{source}/{id:any_text}", operation_id="document")
     async def document(
         source: str, id: Annotated[str, Path(description="It may hold slashes.")], caller: Person
     ) -> DocumentWithText:

@@ -42,6 +42,11 @@ def _queue() -> Lane:
     return Lane(threads=8, places=32, timeout=15)
 
 
+def _document_queue() -> Lane:
+    """Return the queue for whole documents, so that long ones hold up no answer and only a few are in memory."""
+    return Lane(threads=3, places=32, timeout=15)
+
+
 @dataclass(frozen=True)
 class Calls:
     """The operations of the API and MCP. Each waits its turn, and raises only a `WebError`."""
@@ -49,6 +54,7 @@ class Calls:
     database: Database
     service_for: Callable[[Settings], QuestionService]
     queue: Lane = field(default_factory=_queue)
+    document_queue: Lane = field(default_factory=_document_queue)
 
     async def ask(self, caller: Caller, via: str, text: str, history: Sequence[Turn] = ()) -> tuple[Reply, int | None]:
         """Return the reply that a direct message would get, and the id for votes on it. Small talk has none."""
@@ -102,7 +108,8 @@ class Calls:
         who, token = caller.address, caller.credential
         entry = Entry(action=action, via=via, account=who, actor=who, conversation=token, place="direct")
         try:
-            return await self.queue.run(partial(self._serve, caller, entry, text, work))
+            queue = self.document_queue if action == FETCH else self.queue
+            return await queue.run(partial(self._serve, caller, entry, text, work))
         except Exception as error:
             refusal = error_for(error, caller.settings)
             outcome = refusal.code

@@ -64,10 +64,11 @@ def invalid(problems: Sequence[Mapping[str, Any]]) -> WebError:
     causes = {
         "extra_forbidden": "is not a known field",
         "missing": "is missing",
-        "string_pattern_mismatch": "is empty",
+        "string_too_short": "is empty",
         "model_attributes_type": "should be a JSON object",
         "model_type": "should be a JSON object",
     }
+    # Each of pydantic's messages starts with a word such as "Input", for which the field's name stands.
     cause = causes.get(problem["type"]) or problem["msg"].partition(" ")[2]
     return WebError(422, "invalid", f'"{field}" {cause}.' if field else f"The body {cause}.")
 

@@ -2,11 +2,20 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic_core import PydanticCustomError
 
+from core.language.text import one_line
 from core.settings.schema import MAX_QUESTION
 
-QuestionText = Annotated[str, Field(min_length=1, max_length=MAX_QUESTION, pattern=r"[^\s\x00-\x1f]")]
+
+def _not_blank(text: str) -> str:
+    if not one_line(text):
+        raise PydanticCustomError("blank", "Text is empty")
+    return text
+
+
+QuestionText = Annotated[str, Field(min_length=1, max_length=MAX_QUESTION), AfterValidator(_not_blank)]
 
 
 class Input(BaseModel):

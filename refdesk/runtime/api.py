@@ -57,4 +57,5 @@ def application(calls: Calls, settings: Callable[[], Settings], listening_at: st
 
 
 def _queue_metrics(calls: Calls) -> Iterator[Metric]:
-    yield GaugeMetricFamily("refdesk_api_calls_in_hand", "Calls that run, or wait their turn.", calls.queue.occupied)
+    in_hand = calls.queue.occupied + calls.document_queue.occupied
+    yield GaugeMetricFamily("refdesk_api_calls_in_hand", "Calls that run, or wait their turn.", in_hand)

@@ -41,7 +41,17 @@ def test_forbidden_and_missing_documents_give_the_same_reply(web):
     allowed = web.document(ANN, "wiki", 2).json()
     assert (allowed["title"], allowed["text"]) == ("Bonus plan", "The sales bonus is 9 percent.")
     assert set(allowed) == {"id", "source", "title", "url", "modified", "owner", "text"}
-    names = ["wiki/2", "wiki/99", "other/2", "wiki/", "wiki/2%00", "wi%00ki/2", "wiki/%ED%A0%80", "wiki/%2e%2e%2f2"]
+    names = [
+        "wiki/2",
+        "wiki/99",
+        "other/2",
+        "wiki/",
+        "wiki/2%00",
+        "wiki/a%0Ab",
+        "wi%00ki/2",
+        "wiki/%ED%A0%80",
+        "wiki/%2e%2e%2f2",
+    ]
     replies = [web.http.get(f"/v1/documents/{name}", headers=web.headers(BOB)) for name in names]
     assert refusal(replies[0]) == (404, "not_found")
     assert len({(each.content, str(without(each.headers, "date"))) for each in replies}) == 1

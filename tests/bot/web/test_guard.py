@@ -53,7 +53,7 @@ def test_bad_input_gets_a_4xx_that_names_its_cause(web):
         (b'{"as": "bob@acme.example"}', 422, '"as" is not a known field'),
         (b"", 422, "The body is missing"),
         (b"{}", 422, '"text" is missing'),
-        (b'{"text": " \\u0000"}', 422, '"text" is empty'),
+        (b'{"text": " \\u0000\\u200b"}', 422, '"text" is empty'),
         (b'{"text": "%s"}' % (b"x" * 2001), 422, "at most 2000 characters"),
         (b'{"text": "a", "limit": 101}', 422, '"limit" should be less than or equal to 100'),
         (b'{"text": "a", "limit": true}', 422, '"limit" should be a valid integer'),
@@ -128,9 +128,10 @@ def test_whoever_waits_too_long_is_told_to_retry_and_a_flood_is_not_audited(comp
     with replica(company, queue=Lane(threads=1, places=5, timeout=0.05)) as web, ThreadPoolExecutor(1) as pool:
         first = pool.submit(web.post, ANN, "search", text="lunch")
         wait_for(lambda: web.calls.queue.occupied)
-        assert refusal(web.document(ANN, "wiki", 1)) == (503, "busy")
+        assert refusal(web.post(ANN, "search", text="lunch")) == (503, "busy")
+        assert web.document(ANN, "wiki", 1).is_success
         go.set()
-        assert [first.result().is_success, web.document(ANN, "wiki", 1).is_success] == [True, True]
+        assert [first.result().is_success, web.post(ANN, "search", text="lunch").is_success] == [True, True]
         monkeypatch.setattr(guard, "REQUESTS_PER_MINUTE", 0)
         assert refusal(web.document(ANN, "wiki", 1)) == (429, "too_many_requests")
     assert len(company.database.run("SELECT true FROM audit WHERE action = 'fetch'")) == 1
