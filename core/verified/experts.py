@@ -1,5 +1,6 @@
 """Experts' areas, which the settings name by source, space or topic."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
@@ -10,6 +11,9 @@ from core.gate.scope import Scope
 from core.language.terms import terms
 from core.settings.schema import Area, Settings
 from core.verified.store import SQL
+
+_SPELLED_LIKE_A_PRONOUN = re.compile(r"\b(?:IT|US)\b")
+_PRONOUN = re.compile(r"\b(?:[Ii]ts?|ITS|[Uu]s)\b")
 
 
 @dataclass(frozen=True)
@@ -38,9 +42,15 @@ def areas_for(settings: Settings, question: str, page: Page | None) -> list[str]
 
 
 def has_topic(area: Area, question: str, language: str) -> bool:
-    """Tell whether the question has every word of one of the area's topics, in any form and order."""
-    asked = set(terms(question, language))
-    return any((words := terms(topic, language)) and asked.issuperset(words) for topic in area.topics)
+    """Tell whether the question has every word of one of the area's topics, in any form and order.
+
+    A topic's IT or US must be in capitals in the question too, or every "it" would have that topic.
+    """
+    for topic in area.topics:
+        asked = _PRONOUN.sub("", question) if _SPELLED_LIKE_A_PRONOUN.search(topic) else question
+        if (words := terms(topic, language)) and set(terms(asked, language)).issuperset(words):
+            return True
+    return False
 
 
 def has_page(area: Area, page: Page) -> bool:
