@@ -8,6 +8,7 @@ from typing import Any
 
 from bot import auditing, contacts, feedback
 from bot.context import MessageContext
+from bot.hand_off.clicks import show
 from bot.platform import Post, Quote
 from bot.verified import posts
 from core.audit import log as audit
@@ -41,7 +42,7 @@ def subscribe(context: MessageContext) -> None:
         words = _SUBSCRIBED
         if rows[0].dropped:
             words += f" I keep {_MAX_OPEN} questions for each person, so I have dropped your oldest."
-    context.reply_privately(Post(words))
+    show(context, Post(words))
 
 
 def queue_checks(database: Database, platform: str) -> None:

@@ -26,6 +26,7 @@ from core.settings.values import (
     SourceName,
     Space,
     Table,
+    Topic,
     resolve_path,
 )
 
@@ -173,7 +174,7 @@ class Area(Table):
     """The sources that the area covers whole."""
     spaces: Annotated[tuple[Space, ...], OneOrMany] = ()
     """Each `SOURCE:NAME`, where the name is a Confluence space's key, a SharePoint site or a folder's path."""
-    topics: Annotated[tuple[Phrase, ...], OneOrMany] = ()
+    topics: Annotated[tuple[Topic, ...], OneOrMany] = ()
     """Words or phrases. A question has a topic if it has all of its words, in any form."""
 
     @model_validator(mode="after")

@@ -89,6 +89,12 @@ def _space(value: str) -> str:
     return value.strip()
 
 
+def _topic(value: str) -> str:
+    if re.search(r"[,;]", value):
+        raise ValueError(f'"{value}" looks like several topics. Write each by itself, as in ["leave", "dental"]')
+    return value
+
+
 Domain = Annotated[str, AfterValidator(_domain)]
 Url = Annotated[str, AfterValidator(_url)]
 Server = Annotated[str, AfterValidator(_server)]
@@ -100,6 +106,7 @@ Space = Annotated[str, AfterValidator(_space)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 Model = Annotated[str, Field(pattern=r"\S")]
 Phrase = Annotated[str, Field(pattern=r"\w", max_length=200), AfterValidator(one_line)]
+Topic = Annotated[Phrase, AfterValidator(_topic)]
 Address = Annotated[str, AfterValidator(_address)]
 SettingsPath = Annotated[Path, BeforeValidator(resolve_path)]
 OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str | dict) else value)

@@ -98,6 +98,7 @@ def test_expert_is_found_by_topic_space_or_source_and_else_is_an_admin(desk):
         ({"people": ANN, "sources": "wiki"}, 'no source called "wiki"'),
         ({"people": ANN, "spaces": "HR"}, "not a source and a space"),
         ({"people": "ann", "topics": "pay"}, "not an email address"),
+        ({"people": ANN, "topics": "pay, leave"}, "several topics"),
     ],
 )
 def test_wrong_area_is_refused(area, said, tmp_path):

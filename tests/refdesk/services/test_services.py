@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -70,7 +71,7 @@ def test_demo_gives_people_different_answers_and_never_touches_a_named_database(
     environment = os.environ | company.environment
     done = subprocess.run([*REFDESK, "demo"], env=environment, cwd=tmp_path, input="", capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    priya, maya, sam, channel, procedure = done.stdout.split("\n\n")[2:]
+    priya, maya, sam, channel, procedure, *experts = done.stdout.split("\n\n")[2:]
     assert "4.2%" in priya
     assert "15 February" in maya
     assert "I found nothing" in sam
@@ -84,5 +85,9 @@ def test_demo_gives_people_different_answers_and_never_touches_a_named_database(
         "4.",
     ]
     assert "https://helpdesk.larkspur.example/forms/equipment" in procedure
-    assert "not sure" not in done.stdout
+    assert "not sure" not in priya + maya + sam + channel + procedure
+    loop = "\n".join(experts)
+    steps = ["I found nothing", "send this to tom@", "Verified by tom@", "from reception. [1]", "(source changed)"]
+    steps += ["Private parcels are delivered", "Verified by tom@", "from the lockers"]
+    assert re.search(".*".join(map(re.escape, steps)), loop, re.DOTALL) and loop.count("Verified by") == 2, loop
     assert company.database.run("SELECT true FROM source") == []
