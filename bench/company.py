@@ -6,9 +6,9 @@ with noise that varies as real vectors do.
 It has 10,000 people, 2,000 nested groups and 20,000 accesses, in 400 spaces that follow the topics.
 """
 
-import struct
-from collections.abc import Iterator
+import sys
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy
@@ -19,8 +19,9 @@ from core.access.rules import EVERYONE, Access, Clause, Grant, group_principal, 
 from core.db.database import Connection, Database, copy_rows
 from core.language.terms import terms
 from core.models.embedder import LocalEmbedder
+from core.search.segment import plain_postings
 from core.settings.schema import Settings
-from ingest.sync import maintenance
+from ingest.sync import segments
 from ingest.sync.directory import store_directory
 from ingest.sync.writes import store_accesses
 
@@ -32,6 +33,8 @@ PEOPLE, SPACES, TEAMS, ACCESSES, TOPICS = 10_000, 400, 4, 20_000, 3000
 PASSAGES_IN_DOCUMENT = 5
 _WORDS_OF_A_SET = 700_000
 _SHORTEST, _LONGEST = 90, 170
+_NEIGHBOURS = 30
+# In documents. Their postings fill one segment.
 _BATCH = 10_000
 
 
@@ -54,8 +57,21 @@ class Topics:
 
     words: numpy.ndarray
     terms: numpy.ndarray
-    """For each word, its first term, or 0."""
+    """The distinct terms, after a 0."""
+    term_of_word: numpy.ndarray
+    """For each word, the place of its first term in `terms`, or 0 if it has none."""
     vectors: numpy.ndarray
+
+    @cached_property
+    def neighbours(self) -> numpy.ndarray:
+        """Return the nearest other topics of each."""
+        return numpy.argsort(-self.vectors @ self.vectors.T, axis=1)[:, 1 : _NEIGHBOURS + 1]
+
+    @cached_property
+    def spread(self) -> numpy.ndarray:
+        """Return the matrix that gives white noise the vectors' covariance."""
+        covariance = numpy.cov(self.vectors.T) + 1e-9 * numpy.eye(self.vectors.shape[1])
+        return numpy.linalg.cholesky(covariance).astype(numpy.float32)
 
 
 def read_topics(sets: Path, settings: Settings, cache: Path) -> Topics:
@@ -69,11 +85,14 @@ def read_topics(sets: Path, settings: Settings, cache: Path) -> Topics:
         stride = len(words) // TOPICS
         middles = [" ".join(words[at : at + _SHORTEST]) for at in range(stride // 2, len(words), stride)][:TOPICS]
         numpy.save(cache, LocalEmbedder(settings.models).embed_passages(middles))
-    return Topics(numpy.array(words, object), numpy.array([term_of[word] for word in words]), numpy.load(cache))
+    place_of = {term: place for place, term in enumerate([0, *sorted(set(term_of.values()) - {0})])}
+    places = numpy.array([place_of[term_of[word]] for word in words], numpy.int32)
+    # Equal words are one object, which keeps joining them within the processor's cache.
+    return Topics(numpy.array([*map(sys.intern, words)], object), numpy.array([*place_of]), places, numpy.load(cache))
 
 
 def generate(database: Database, settings: Settings, topics: Topics, passages: int) -> None:
-    """Write a company with this many passages into an empty database, and build its indexes."""
+    """Write a company with this many passages into an empty database. Its vectors are left as after an upgrade."""
     rng = numpy.random.default_rng(0)
     model, count = settings.models.embedder, passages // PASSAGES_IN_DOCUMENT
     sizes = 1 / (numpy.arange(SPACES) + 20)
@@ -89,13 +108,12 @@ def generate(database: Database, settings: Settings, topics: Topics, passages: i
     accesses = [_access(rng, number, space, members[space]) for number, space in enumerate(space_of_access)]
 
     with database.transaction() as connection:
-        connection.execute("SET LOCAL maintenance_work_mem = '2GB'")
         connection.execute("INSERT INTO source (name, served, model) VALUES (%s, true, %s)", [SOURCE, model])
         store_directory(connection, SOURCE, directory)
         ids = store_accesses(connection, SOURCE, accesses)
         items = ((SOURCE, n, "", f"Page {n}", ids[accesses[a]], "stored") for n, a in enumerate(access_of, start=1))
         copy_rows(connection, "COPY item (source, key, fingerprint, title, access_id, state) FROM STDIN", items)
-        later = _drop_indexes(connection)
+        later = _drop_checks(connection)
         lengths = _write_passages(connection, rng, topics, topic_of, model)
         connection.execute(
             """INSERT INTO document (id, access_id, source, key, fingerprint, title, digest, language, passages, terms)
@@ -105,10 +123,8 @@ def generate(database: Database, settings: Settings, topics: Topics, passages: i
         )
         for statement in later:
             connection.execute(statement)
-    database.run("VACUUM")
-    maintenance.count_terms(database)
-    maintenance.create_hnsw_index(database, model, topics.vectors.shape[1], memory="3GB")
-    database.run("ANALYZE")
+        connection.execute("INSERT INTO vector_backlog SELECT max(id) FROM passage")
+    database.run("VACUUM ANALYZE")
 
 
 def _teams(space: int) -> list[str]:
@@ -157,66 +173,78 @@ def _access(rng: numpy.random.Generator, number: int, space: int, members: list[
     return Access(tuple(clauses))
 
 
-def _drop_indexes(connection: Connection) -> list[str]:
-    """Drop the foreign keys and indexes that slow a bulk load, and return the statements that put them back."""
+def _drop_checks(connection: Connection) -> list[str]:
+    """Drop the foreign keys and triggers that slow a bulk load, and return the statements that put them back."""
     keys = connection.execute(
         """SELECT conrelid::regclass::text AS owner, conname, pg_get_constraintdef(oid) AS definition FROM pg_constraint
-        WHERE contype = 'f' AND conrelid::regclass::text IN ('passage', 'posting', 'embedding')"""
+        WHERE contype = 'f' AND conrelid::regclass::text IN ('passage', 'embedding')"""
     ).fetchall()
-    indexes = connection.execute("SELECT indexname, indexdef FROM pg_indexes WHERE tablename = 'posting'").fetchall()
     for owner, name, _ in keys:
         connection.execute(f"ALTER TABLE {owner} DROP CONSTRAINT {name}")
-    for name, _ in indexes:
-        connection.execute(f"DROP INDEX {name}")
+    connection.execute("ALTER TABLE embedding DISABLE TRIGGER USER")
     restored = [f"ALTER TABLE {owner} ADD CONSTRAINT {name} {definition} NOT VALID" for owner, name, definition in keys]
-    return [definition for _, definition in indexes] + restored
+    return [*restored, "ALTER TABLE embedding ENABLE TRIGGER USER"]
 
 
 def _write_passages(
     connection: Connection, rng: numpy.random.Generator, topics: Topics, topic_of: numpy.ndarray, model: str
 ) -> list[int]:
     """Write the passages with their postings and vectors, and return each document's number of terms."""
-    neighbours = numpy.argsort(-topics.vectors @ topics.vectors.T, axis=1)[:, 1:31]
-    spread = numpy.linalg.cholesky(numpy.cov(topics.vectors.T) + 1e-9 * numpy.eye(topics.vectors.shape[1]))
-    neighbour_of = neighbours[topic_of, rng.integers(30, size=len(topic_of))]
     lengths = []
-    for first in range(0, len(topic_of) * PASSAGES_IN_DOCUMENT, _BATCH):
-        ids = numpy.arange(first, min(first + _BATCH, len(topic_of) * PASSAGES_IN_DOCUMENT))
-        documents = ids // PASSAGES_IN_DOCUMENT
-        topic = topic_of[documents]
-        windows = list(_windows(rng, len(topics.words), topic))
+    for first in range(0, len(topic_of), _BATCH):
+        topic = topic_of[first : first + _BATCH].repeat(PASSAGES_IN_DOCUMENT)
+        numbers = first * PASSAGES_IN_DOCUMENT + numpy.arange(len(topic))
+        ids, documents = numbers + 1, numbers // PASSAGES_IN_DOCUMENT + 1
+        places, sizes = _windows(rng, len(topics.words), topic)
         rows = (
-            (d + 1, id % PASSAGES_IN_DOCUMENT, str(id).encode(), "", " ".join(topics.words[window]))
-            for id, d, window in zip(ids.tolist(), documents.tolist(), windows, strict=True)
+            (document, (id - 1) % PASSAGES_IN_DOCUMENT, str(id), "", " ".join(topics.words[window[:size]].tolist()))
+            for id, document, window, size in zip(ids.tolist(), documents.tolist(), places, sizes, strict=True)
         )
         copy_rows(connection, "COPY passage (document_id, position, digest, section, text) FROM STDIN", rows)
 
-        counted = [numpy.unique((found := topics.terms[window])[found != 0], return_counts=True) for window in windows]
-        distinct, length = (numpy.array(each) for each in zip(*((len(t), n.sum()) for t, n in counted), strict=True))
+        found = numpy.where(numpy.arange(_LONGEST) < sizes[:, None], topics.term_of_word[places], 0)
+        length = numpy.count_nonzero(found, axis=1)
         lengths += length.reshape(-1, PASSAGES_IN_DOCUMENT).sum(axis=1).tolist()
-        term, frequency = (numpy.concatenate(each) for each in zip(*counted, strict=True))
-        owners = [numpy.repeat(each, distinct) for each in (ids + 1, documents + 1, length)]
-        columns = [(">i8", term), (">i8", owners[0]), (">i4", owners[1]), (">i2", frequency), (">i2", owners[2])]
-        copy_columns(connection, "posting (term, passage_id, document_id, frequency, length)", columns)
+        row, term, frequency = _counted(found)
+        postings = plain_postings(
+            term=topics.terms[term], passage=ids[row], document=documents[row], frequency=frequency, length=length[row]
+        )
+        segments.insert_postings(connection, postings)
 
-        mixed = 0.6 * topics.vectors[topic] + 0.3 * topics.vectors[neighbour_of[documents]]
-        mixed += 0.3 * topics.vectors[neighbours[topic, rng.integers(30, size=len(ids))]]
-        mixed += 0.5 * rng.normal(size=mixed.shape) @ spread.T
-        unit = (mixed / numpy.linalg.norm(mixed, axis=1, keepdims=True)).astype(">f2")
-        vectors = numpy.array([struct.pack(">HH", len(vector), 0) + vector.tobytes() for vector in unit], "V")
-        named = (f"S{len(model)}", numpy.full(len(ids), model.encode()))
-        columns = [(">i8", ids + 1), (">i4", documents + 1), named, (vectors.dtype, vectors)]
+        # In its binary form, a halfvec starts with two 16-bit numbers: its dimensions, and 0.
+        vectors = numpy.pad(_vectors(rng, topics, topic).astype("f2").view("u2"), [(0, 0), (2, 0)]).astype(">u2")
+        vectors[:, 0] = topics.vectors.shape[1]
+        columns = [(">i8", ids), (">i4", documents), (f"S{len(model)}", model.encode())]
+        columns.append(((">u2", vectors.shape[1]), vectors))
         copy_columns(connection, "embedding (passage_id, document_id, model, vector)", columns)
     return lengths
 
 
-def _windows(rng: numpy.random.Generator, words: int, topic: numpy.ndarray) -> Iterator[numpy.ndarray]:
-    """Yield, for each of these topics, the positions of the words of one passage."""
+def _windows(rng: numpy.random.Generator, words: int, topic: numpy.ndarray) -> tuple[numpy.ndarray, numpy.ndarray]:
+    """Return for each of these topics a row of positions of words, and how many of them one passage has."""
     stride = words // TOPICS
     places = (topic * stride + rng.integers(stride, size=len(topic)))[:, None] + numpy.arange(_LONGEST)
-    places += rng.integers(-stride, stride, places.shape) * (rng.random(places.shape) < 1 / 7)
-    for row, length in zip(places % words, rng.integers(_SHORTEST, _LONGEST, len(topic)), strict=True):
-        yield row[:length]
+    swapped = rng.integers(7, size=places.shape, dtype=numpy.uint8) == 0
+    places[swapped] += rng.integers(-stride, stride, swapped.sum())
+    return places % words, rng.integers(_SHORTEST, _LONGEST, len(topic))
+
+
+def _counted(rows: numpy.ndarray) -> tuple[numpy.ndarray, numpy.ndarray, numpy.ndarray]:
+    """Return parallel arrays of a row's number, a value other than 0 in that row, and how often it is there."""
+    ordered = numpy.sort(rows, axis=1)
+    starts = numpy.flatnonzero(numpy.diff(ordered, axis=1, prepend=-1))
+    values, counts = ordered.ravel()[starts], numpy.diff(starts, append=ordered.size)
+    return starts[values != 0] // rows.shape[1], values[values != 0], counts[values != 0]
+
+
+def _vectors(rng: numpy.random.Generator, topics: Topics, topic: numpy.ndarray) -> numpy.ndarray:
+    """Return a vector for each passage. Of its two neighbouring topics, it shares one with its whole document."""
+    shared = rng.integers(_NEIGHBOURS, size=len(topic) // PASSAGES_IN_DOCUMENT).repeat(PASSAGES_IN_DOCUMENT)
+    mixed = rng.standard_normal((len(topic), len(topics.spread)), numpy.float32) @ (0.5 * topics.spread.T)
+    mixed += 0.6 * topics.vectors[topic]
+    for neighbour in (shared, rng.integers(_NEIGHBOURS, size=len(topic))):
+        mixed += 0.3 * topics.vectors[topics.neighbours[topic, neighbour]]
+    return mixed / numpy.linalg.norm(mixed, axis=1, keepdims=True)
 
 
 def copy_columns(connection: Connection, table: str, columns: list[tuple]) -> None:

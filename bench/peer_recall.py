@@ -12,8 +12,6 @@ from bench.clock import ms, table
 from bench.work import work_folder
 from core.db.database import Database
 from core.gate.scope import open_scope
-from core.models.embedder import LocalEmbedder
-from core.search.corpus import corpus_in
 from refdesk.runtime.installation import Installation
 
 _WIDEST_SEARCH = 1000
@@ -39,25 +37,24 @@ def fill_store(installation: Installation, database: Database, dimensions: int) 
 
 def compare(installation: Installation, database: Database, questions: list[str]) -> None:
     """Print the recall and time of Haystack's search for askers who see each share of the passages."""
-    settings = installation.settings()
-    embedded = LocalEmbedder(settings.models).embed_queries(questions)
+    trial = scale.Trial(installation, database, questions)
+    exact, embedded = trial.exact(), trial.embedded
     retriever, rows = fill_store(installation, database, embedded.shape[1]), [("Sees", "Recall", "p50 / p95, ms")]
-    exact_search = scale.Exact(database, embedded.shape[1])
     for share in company.SHARES:
         recalls, times = [], []
         for number, vector in enumerate(embedded):
-            with open_scope(database, settings, scale.asking(share, number)) as scope:
-                exact = exact_search.nearest(corpus_in(scope), vector)
+            with open_scope(database, trial.settings, scale.asking(share, number)) as scope:
+                accesses = list(map(str, scope.accesses))
             started = time.perf_counter()
-            hits = retriever.run(vector.tolist(), peer.access_filter(list(map(str, scope.accesses))))["documents"]
+            hits = retriever.run(vector.tolist(), peer.access_filter(accesses))["documents"]
             times.append(time.perf_counter() - started)
-            recalls.append(scale.recall([int(hit.id) for hit in hits], exact))
+            recalls.append(scale.recall([int(hit.id) for hit in hits], exact[share][number][0]))
         rows.append((f"{share:.1%}", f"{mean(recalls):.3f}", ms(times)))
     table("Haystack's vector search", rows)
 
 
 def main() -> None:
-    flags = scale.add_flags(argparse.ArgumentParser(description=__doc__)).parse_args()
+    flags = scale.add_flags(argparse.ArgumentParser(description=__doc__), [100_000, 1_000_000]).parse_args()
     with work_folder(flags.work) as work:
         for passages in flags.passages:
             with scale.generated(work, flags.sets, passages) as (installation, database):

@@ -1,11 +1,14 @@
 """Recall and time of the gate and both searches, in a generated company (see `bench.company`) of each size."""
 
 import argparse
+import json
 import time
+import tracemalloc
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from statistics import mean
 from unittest.mock import patch
@@ -18,31 +21,41 @@ from bench.work import add_common_flags, installation_in, work_folder
 from core.access.audience import Account, Audience, Place
 from core.audit import log as audit
 from core.db.database import Database
+from core.gate import grants
 from core.gate.scope import open_scope
 from core.models.embedder import LocalEmbedder
 from core.models.reranker import LocalReranker
 from core.search import keywords, vectors
-from core.search.corpus import ScopedCorpus, corpus_in, run_in_parallel
+from core.search.corpus import corpus_in, run_in_parallel
 from core.search.query import Query
+from core.search.retriever import Retriever
 from core.settings.schema import Settings
+from ingest.sync import vector_packing
 from refdesk.commands.questions import reply_to, request_of
 from refdesk.runtime.installation import Installation
 from refdesk.runtime.wiring import build_pipeline
 
 QUESTIONS, DEPTH, MEMBERS = 60, 100, 2000
+_WARM_UP, _IN_A_CHANNEL = 8, 20
+_READ_AT_ONCE = 100_000
+_STEPS = ("Scope", "Vectors", "Keywords", "All three", "Scope again")
 
 
 @contextmanager
 def generated(work: Path, sets: Path, passages: int) -> Iterator[tuple[Installation, Database]]:
     """Yield an installation that holds a company of this size, generating it if need be, and its database."""
-    with (
-        installation_in(work / f"company-{passages}", company.SETTINGS) as installation,
-        installation.database() as database,
-    ):
+    with installation_in(work / f"company-{passages}", company.SETTINGS) as installation:
         settings = installation.settings()
-        if not database.run("SELECT name FROM source"):
-            company.generate(database, settings, company.read_topics(sets, settings, work / "topics.npy"), passages)
-        yield installation, database
+        with installation.database() as database:
+            if not database.run("SELECT name FROM source"):
+                company.generate(database, settings, company.read_topics(sets, settings, work / "topics.npy"), passages)
+            if vector_packing.is_due(database):
+                took = seconds(partial(vector_packing.pack_all, database))
+                print(f"\nPacking {passages:,} vectors, as after an upgrade, took {took:.0f} s.")
+        # The server chooses the size of its buffers when it starts.
+        installation.stop_services()
+        with installation.database() as database:
+            yield installation, database
 
 
 def asking(share: float, number: int) -> Audience:
@@ -50,71 +63,118 @@ def asking(share: float, number: int) -> Audience:
     return Audience(Account(company.asker(share, number % company.ASKERS)))
 
 
-class Exact:
-    """All vectors in memory, to search them exactly without any of the code that is measured."""
+@dataclass
+class Trial:
+    """Some questions, each put to one company by an asker of each share."""
 
-    def __init__(self, database: Database, dimensions: int) -> None:
-        self._rows = company.read_columns(
-            database, "SELECT passage_id, document_id, vector FROM embedding", ">i8", ">i4", (">f2", 2 + dimensions)
-        )
-        self._vectors = self._rows[2][:, 2:].astype(numpy.float32)
+    installation: Installation
+    database: Database
+    questions: list[str]
 
-    def nearest(self, corpus: ScopedCorpus, vector: numpy.ndarray) -> set[int]:
-        own = numpy.flatnonzero(numpy.isin(self._rows[1], corpus.documents, kind="table"))
-        scores = (self._vectors @ vector)[own]
-        return set(self._rows[0][own[numpy.argpartition(-scores, min(DEPTH, len(own) - 1))[:DEPTH]]].tolist())
+    @cached_property
+    def settings(self) -> Settings:
+        return self.installation.settings()
 
+    @cached_property
+    def embedded(self) -> numpy.ndarray:
+        return LocalEmbedder(self.settings.models).embed_queries(self.questions)
 
-def searches(database: Database, settings: Settings, questions: list[str]) -> None:
-    """Print the recall and time of both searches for askers who see each share of the passages.
+    @cached_property
+    def retriever(self) -> Retriever:
+        return build_pipeline(self.database, self.settings).retriever
 
-    The question is embedded beforehand. One pass for each share warms the caches, on other questions. Ten passages are
-    reranked after each search, so that both meet the same machine.
-    """
-    retriever = build_pipeline(database, settings).retriever
-    model, embedded = settings.models.embedder, LocalEmbedder(settings.models).embed_queries(questions)
-    exact_search = Exact(database, embedded.shape[1])
-    ten = [row.text for row in database.run("SELECT text FROM passage ORDER BY id LIMIT 300")]
-
-    def search(share: float, number: int) -> tuple[tuple[float, ...], tuple]:
+    def search(self, share: float, number: int) -> tuple[tuple[float, ...], tuple]:
+        """Return the times of `_STEPS`, and both searches' hits. The gate knows nothing of the asker beforehand."""
+        model, vector, query = self.settings.models.embedder, self.embedded[number], Query(self.questions[number])
+        retriever = self.retriever
+        grants._kept.clear()
         started = time.perf_counter()
-        with open_scope(database, settings, asking(share, number)) as scope:
+        with open_scope(self.database, self.settings, asking(share, number)) as scope:
             corpus = corpus_in(scope)
-            gate = time.perf_counter() - started
+            first = time.perf_counter() - started
             near, matched = run_in_parallel(
                 corpus,
-                lambda own: timed(partial(vectors.nearest, own, model, embedded[number], DEPTH)),
-                lambda own: timed(partial(retriever.keyword_search, own, Query(questions[number]), DEPTH)),
+                lambda own: timed(partial(vectors.nearest, own, model, vector, DEPTH)),
+                lambda own: timed(partial(retriever.keyword_search, own, query, DEPTH)),
             )
-        return (gate, near[0], matched[0], time.perf_counter() - started), (near[1], matched[1].hits)
+        ended = time.perf_counter()
+        with open_scope(self.database, self.settings, asking(share, number)) as scope:
+            corpus_in(scope)
+            again = time.perf_counter() - ended
+        return (first, near[0], matched[0], ended - started, again), (near[1], matched[1].hits)
 
-    steps = ("Gate", "Vectors", "Keywords", "All", "Reranking")
-    rows = [("Sees", "Vector recall", "Worst", "Keyword recall", *steps, "All p95 / reranking p50")]
+    def exact(self) -> dict[float, list[list[list[int]]]]:
+        """Return for each share and question the exact best passages by vector and by keyword, kept for next time."""
+        file, asked = self.installation.config.with_name("exact.json"), self.questions[:QUESTIONS]
+        if not file.exists() or json.loads(file.read_text())["questions"] != asked:
+            nearest = self._nearest()
+            with patch.object(keywords, "_POSTINGS", float("inf")):
+                best = [
+                    [[nearest[share, number], [*self.search(share, number)[1][1]]] for number in range(QUESTIONS)]
+                    for share in company.SHARES
+                ]
+            file.write_text(json.dumps({"questions": asked, "best": best}))
+        return dict(zip(company.SHARES, json.loads(file.read_text())["best"], strict=True))
+
+    def _nearest(self) -> dict[tuple[float, int], list[int]]:
+        """Compare each question with every vector that its asker may read, with none of the code that is measured."""
+        [(passages,)] = self.database.run("SELECT max(id) FROM passage")
+        readable = {}
+        for share in company.SHARES:
+            for number in range(company.ASKERS):
+                with open_scope(self.database, self.settings, asking(share, number)) as scope:
+                    readable[share, number] = numpy.array(scope.read("SELECT array_agg(id) FROM document")[0][0])
+        best = defaultdict(list)
+        for first in range(0, passages, _READ_AT_ONCE):
+            query = "SELECT passage_id, document_id, vector FROM embedding"
+            query += f" WHERE passage_id > {first} AND passage_id <= {first + _READ_AT_ONCE}"
+            kinds = (">i8", ">i4", (">f2", 2 + self.embedded.shape[1]))
+            ids, documents, stored = company.read_columns(self.database, query, *kinds)
+            scores = self.embedded @ stored[:, 2:].astype(numpy.float32).T
+            for (share, asker), own in readable.items():
+                rows = numpy.flatnonzero(numpy.isin(documents, own))
+                for number in range(asker, QUESTIONS, company.ASKERS):
+                    top = rows[numpy.argsort(-scores[number, rows])[:DEPTH]]
+                    best[share, number] += zip(scores[number, top].tolist(), ids[top].tolist(), strict=True)
+        return {key: [id for _, id in sorted(scored, reverse=True)[:DEPTH]] for key, scored in best.items()}
+
+
+def warm_up(trial: Trial) -> None:
+    """Bring the index into memory, on other questions than the timed ones, and print what the process then keeps."""
+    for name in ("embedding", "passage"):
+        trial.database.run(f"SELECT count(document_id + {name}.tableoid::int) FROM {name}")
+    assert trial.embedded.size and trial.retriever
+    tracemalloc.start()
+    took = seconds(partial(trial.search, 1, QUESTIONS))
+    kept = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    print(f"\nThe process's first search takes {took:.1f} s, and it keeps {kept / 1e6:.0f} MB.")
+    for number in range(QUESTIONS, len(trial.questions)):
+        for share in company.SHARES:
+            trial.search(share, number)
+
+
+def searches(trial: Trial) -> dict[float, float]:
+    """Print the recall and time of both searches for each share, and return the median time of its vector search.
+
+    The question is embedded beforehand. Ten passages are reranked for each, so that both meet the same machine.
+    """
+    exact, reranker = trial.exact(), LocalReranker(trial.settings.models)
+    passages = [row.text for row in trial.database.run("SELECT text FROM passage ORDER BY id LIMIT 300")]
+    spent, recalls, reranking = defaultdict(list), defaultdict(list), []
+    for number in range(QUESTIONS):
+        for share in company.SHARES:
+            took, hits = trial.search(share, number)
+            spent[share].append(took)
+            recalls[share].append(list(map(recall, hits, exact[share][number])))
+        reranking.append(seconds(partial(reranker.score, trial.questions[number], passages[number % 30 :: 30])))
+    rows = [("Sees", "Vector recall", "Worst", "Keyword recall", *_STEPS, "All three p95 / reranking p50")]
     for share in company.SHARES:
-        spent, recalls = [], defaultdict(list)
-        for number in range(QUESTIONS, len(questions)):
-            search(share, number)
-        for number in range(QUESTIONS):
-            took, hits = search(share, number)
-            reranking = seconds(
-                partial(LocalReranker(settings.models).score, questions[number], ten[number % 30 :: 30])
-            )
-            spent.append((*took, reranking))
-            recalls["found"].append(hits)
-        times = list(zip(*spent, strict=True))
-        for number, (near, matched) in enumerate(recalls["found"]):
-            with open_scope(database, settings, asking(share, number)) as scope:
-                corpus = corpus_in(scope)
-                recalls["vectors"].append(recall(near, exact_search.nearest(corpus, embedded[number])))
-                with patch.object(keywords, "_POSTINGS", float("inf")):
-                    exact = retriever.keyword_search(corpus, Query(questions[number]), DEPTH).hits
-                recalls["keywords"].append(recall(matched, exact))
-        found = (
-            f"{each:.3f}" for each in (mean(recalls["vectors"]), min(recalls["vectors"]), mean(recalls["keywords"]))
-        )
-        ratio = f"{p95(times[3]) / p50(times[4]):.2f}"
-        rows.append((f"{corpus.share:.1%}", *found, *map(ms, times), ratio))
-    table("Times are p50 / p95 in ms. The two searches run at once.", rows)
+        times, (near, matched) = list(zip(*spent[share], strict=True)), zip(*recalls[share], strict=True)
+        found = (f"{each:.3f}" for each in (mean(near), min(near), mean(matched)))
+        rows.append((f"{share:.1%}", *found, *map(ms, times), f"{p95(times[3]) / p50(reranking):.2f}"))
+    table(f"Times are p50 / p95 in ms. Reranking ten takes {ms(reranking)}.", rows)
+    return {share: p50(took[1] for took in times) for share, times in spent.items()}
 
 
 def recall(found: Collection[int], exact: Collection[int]) -> float:
@@ -130,7 +190,7 @@ def channel(database: Database, settings: Settings, questions: list[str]) -> Non
 
     members = tuple(Account(company.employee(number)) for number in range(MEMBERS))
     times = defaultdict(list)
-    for number, text in enumerate(questions[: QUESTIONS // 2]):
+    for number, text in enumerate(questions[:_IN_A_CHANNEL]):
         for place in (Place.DIRECT, Place.PRIVATE_CHANNEL):
             audience = Audience(members[number], place, members if place is Place.PRIVATE_CHANNEL else ())
             times[place].append(seconds(partial(reply, audience, text)))
@@ -143,31 +203,42 @@ def channel(database: Database, settings: Settings, questions: list[str]) -> Non
 
 
 def sizes(database: Database) -> None:
-    """Print the size of each large table, for each passage."""
+    """Print the size of each large table and of the whole database, for each passage."""
     rows = database.run(
-        """SELECT relname, pg_total_relation_size(oid) / (SELECT count(*) FROM passage) AS bytes FROM pg_class
-        WHERE relname IN ('passage', 'posting', 'embedding', 'document', 'item') ORDER BY bytes DESC"""
+        """SELECT name, bytes / (SELECT max(id) FROM passage) FROM (
+            SELECT relname, pg_total_relation_size(oid) FROM pg_class
+            WHERE relname IN ('passage', 'segment', 'embedding', 'vector_shard', 'document', 'item')
+            UNION ALL SELECT 'all', pg_database_size(current_database())
+        ) AS sized (name, bytes) ORDER BY bytes DESC"""
     )
     table("Bytes for each passage, with indexes", zip(*rows, strict=True))
 
 
-def add_flags(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
-    parser.add_argument("--passages", type=int, nargs="+", default=[100_000, 1_000_000])
+def add_flags(parser: argparse.ArgumentParser, passages: list[int]) -> argparse.ArgumentParser:
+    parser.add_argument("--passages", type=int, nargs="+", default=passages)
     add_common_flags(parser)
     return parser
 
 
 def main() -> None:
-    flags = add_flags(argparse.ArgumentParser(description=__doc__)).parse_args()
-    questions = texts.questions(flags.sets, QUESTIONS + 30)
+    parser = add_flags(argparse.ArgumentParser(description=__doc__), [100_000, 1_000_000, 3_000_000])
+    parser.add_argument("--no-channel", action="store_true", help="leave out the replies in a large channel")
+    flags = parser.parse_args()
+    questions, medians = texts.questions(flags.sets, QUESTIONS + _WARM_UP), {}
     with work_folder(flags.work) as work:
         for passages in flags.passages:
             with generated(work, flags.sets, passages) as (installation, database):
-                settings = installation.settings()
                 print(f"\n## {passages:,} passages")
-                searches(database, settings, questions)
-                channel(database, settings, questions)
+                trial = Trial(installation, database, questions)
+                warm_up(trial)
+                medians[passages] = searches(trial)
+                if not flags.no_channel:
+                    channel(database, trial.settings, questions)
                 sizes(database)
+    first = medians[flags.passages[0]]
+    rows = [(f"{size:,}", *(f"{own[share] / first[share]:.2f}" for share in own)) for size, own in medians.items()]
+    header = ("Passages", *(f"{share:.1%}" for share in company.SHARES))
+    table("The median vector search against that in the first company", [header, *rows])
 
 
 if __name__ == "__main__":

@@ -20,13 +20,12 @@ Second = TypeVar("Second")
 
 
 class _DocumentShard(NamedTuple):
-    """Parallel arrays for the documents in one range of ids, and the total of their passages."""
+    """Parallel arrays for the documents in one range of ids."""
 
     ids: NDArray[numpy.int32]
     accesses: NDArray[numpy.int32]
     passages: NDArray[numpy.int64]
     terms: NDArray[numpy.int64]
-    all_passages: int
 
 
 _documents: ShardCache[tuple[int, bytes], _DocumentShard] = ShardCache()
@@ -48,8 +47,6 @@ class ScopedCorpus:
     documents: NDArray[numpy.int32]
     passages: int
     terms: int
-    share: float
-    """Its share of all passages, which only decides how to search."""
 
     @cached_property
     def mask(self) -> NDArray[numpy.bool_]:
@@ -79,21 +76,14 @@ def corpus_in(scope: Scope, sources: Sequence[str] | None = None) -> ScopedCorpu
         documents.append(shard.ids[in_scope])
         passages += int(shard.passages @ in_scope)
         terms += int(shard.terms @ in_scope)
-    share = passages / max(sum(shard.all_passages for shard in shards), 1)
-    return ScopedCorpus(
-        scope=scope, documents=numpy.concatenate(documents), passages=passages, terms=terms, share=share
-    )
+    return ScopedCorpus(scope=scope, documents=numpy.concatenate(documents), passages=passages, terms=terms)
 
 
 def _read_shard(scope: Scope, version: tuple[int, bytes]) -> _DocumentShard:
     [(packed,)] = scope.read(SQL["document_shard"], shard=version[0])
     ids, accesses, passages, terms = numpy.frombuffer(packed, ">i4").reshape(-1, 4).T
     return _DocumentShard(
-        ids.astype(numpy.int32),
-        accesses.astype(numpy.int32),
-        passages.astype(numpy.int64),
-        terms.astype(numpy.int64),
-        int(passages.sum()),
+        ids.astype(numpy.int32), accesses.astype(numpy.int32), passages.astype(numpy.int64), terms.astype(numpy.int64)
     )
 
 

@@ -27,27 +27,26 @@ WHERE document_id = ANY((SELECT %(documents)s::integer[])::integer[]) AND model 
 ORDER BY score DESC, passage_id
 LIMIT %(limit)s;
 
--- name: has_hnsw_index
-SELECT name FROM vector_index WHERE model = %(model)s;
+-- name: vector_backlog
+SELECT up_to FROM vector_backlog;
 
--- name: widen_hnsw_search
--- An iterative scan goes on until enough passages pass the filter. These last for the transaction.
-SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true) AS scan,
-       set_config('hnsw.ef_search', %(breadth)s, true) AS breadth,
-       set_config('hnsw.max_scan_tuples', '100000', true) AS tuples,
-       set_config('hnsw.scan_mem_multiplier', '8', true) AS memory;
+-- name: vector_shards
+SELECT version, model FROM vector_shard ORDER BY number, model;
 
--- name: nearest_by_hnsw_index
--- The cast is that of the model's index.
-WITH near AS MATERIALIZED (
-    SELECT passage_id, document_id, vector::halfvec({dimensions}) <#> %(vector)s::halfvec AS distance
-    FROM embedding
-    WHERE model = %(model)s
-      AND CASE WHEN document_id < 8 * length(%(bitmap)s) THEN get_bit(%(bitmap)s, document_id) = 1 END
-    ORDER BY distance
-    LIMIT %(taken)s
-)
-SELECT passage_id, document_id, -distance AS score FROM near ORDER BY score DESC, passage_id LIMIT %(limit)s;
+-- name: vector_shard
+SELECT packed FROM vector_shard WHERE version = %(version)s;
+
+-- name: changed_vectors
+SELECT coalesce(array_agg(passage_id), '{}') AS passages, coalesce(array_agg(document_id), '{}') AS documents
+FROM changed_vector WHERE document_id IS NOT NULL;
+
+-- name: nearest_among
+SELECT passage_id, document_id, -(vector <#> %(vector)s::halfvec) AS score
+FROM embedding
+WHERE passage_id = ANY((SELECT %(ids)s::bigint[])::bigint[]) AND model = %(model)s
+  AND CASE WHEN document_id < 8 * length(%(bitmap)s) THEN get_bit(%(bitmap)s, document_id) = 1 END
+ORDER BY score DESC, passage_id
+LIMIT %(limit)s;
 
 -- name: passages
 SELECT passage.id, position, section, text, location, context, structure, document.digest, source, key, title, url,

@@ -1,30 +1,30 @@
-"""The passages in scope that are nearest to a vector: by an exact scan, or if that is slow, by an HNSW index."""
+"""The passages in scope that are nearest to a vector: by an exact scan, or if that is slow, by way of their codes."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
+from uuid import UUID
 
+import numpy
 from pgvector import HalfVector
 
 from core.db.database import array_of
+from core.gate.scope import Scope
 from core.models.network import Output
+from core.search.codes import Codes, candidates
 from core.search.corpus import SQL, Hit, ScopedCorpus
+from core.search.shard_cache import ShardCache
 
-_QUICK_TO_SCAN = 40_000
-# The index leads to the nearest of all passages. The fewer of them are in scope, the more right ones it misses.
-_LEAST_SHARE = 0.1
-_BREADTH = 1000
-_SPARE = 3
-# A shorter walk often ends in a cluster that is near, but not the nearest.
-_WALKED = 3500
+_QUICK_TO_SCAN = 20_000
+# For each result that is wanted, so many candidates are compared exactly.
+_RESCORED = 8
+_codes: ShardCache[UUID, Codes] = ShardCache()
 
 
 def nearest(corpus: ScopedCorpus, model: str, vector: Output, limit: int) -> dict[int, Hit]:
-    """Return the passages in scope that are nearest to the vector, by id, the nearest first."""
-    is_large = corpus.passages > _QUICK_TO_SCAN and corpus.share >= _LEAST_SHARE
-    if is_large and corpus.scope.read(SQL["has_hnsw_index"], model=model):
-        hits = by_hnsw_index(corpus, model, vector, limit)
-        if len(hits) == limit:
-            return hits
+    """Return the passages in scope that are nearest to the vector, by id, the nearest first. Their scores are exact."""
+    if corpus.passages > max(_QUICK_TO_SCAN, _RESCORED * limit) and not corpus.scope.read(SQL["vector_backlog"]):
+        return by_codes(corpus, model, vector, limit)
     return by_scan(corpus, model, vector, limit)
 
 
@@ -34,13 +34,26 @@ def by_scan(corpus: ScopedCorpus, model: str, vector: Output, limit: int) -> dic
     return _hits(corpus.scope.read(SQL["nearest_by_scan"], model=model, limit=limit, **asked))
 
 
-def by_hnsw_index(corpus: ScopedCorpus, model: str, vector: Output, limit: int) -> dict[int, Hit]:
-    """Return the nearest passages approximately. The index orders them only roughly, so spare ones are taken."""
-    corpus.scope.read(SQL["widen_hnsw_search"], breadth=str(_BREADTH))
-    query = SQL["nearest_by_hnsw_index"].format(dimensions=len(vector))
-    asked = {"vector": HalfVector(vector).to_text(), "bitmap": corpus.bitmap}
-    taken = max(_SPARE * limit, round(_WALKED * corpus.share))
-    return _hits(corpus.scope.read(query, model=model, limit=limit, taken=taken, **asked))
+def by_codes(corpus: ScopedCorpus, model: str, vector: Output, limit: int) -> dict[int, Hit]:
+    """Return the nearest of the passages that the codes suggest, and of those whose vectors are not packed yet."""
+    stored = corpus.scope.read(SQL["vector_shards"])
+    shards = _codes.get((row.version for row in stored), partial(_read_shard, corpus.scope))
+    own = [shard for row, shard in zip(stored, shards, strict=True) if row.model == model]
+    suggested = candidates(own, corpus.mask, numpy.asarray(vector, numpy.float32), limit, _RESCORED * limit)
+    [changed] = corpus.scope.read(SQL["changed_vectors"])
+    is_in_scope = corpus.mask.take(numpy.array(changed.documents, int), mode="clip")
+    unpacked = numpy.array(changed.passages, int)[is_in_scope].tolist()
+    return _nearest_among(corpus, model, vector, limit, suggested + unpacked)
+
+
+def _nearest_among(corpus: ScopedCorpus, model: str, vector: Output, limit: int, ids: list[int]) -> dict[int, Hit]:
+    """Return the nearest of these passages exactly. Any that are gone or out of scope are left out."""
+    asked = {"vector": HalfVector(vector).to_text(), "ids": array_of(ids), "bitmap": corpus.bitmap}
+    return _hits(corpus.scope.read(SQL["nearest_among"], model=model, limit=limit, **asked))
+
+
+def _read_shard(scope: Scope, version: UUID) -> Codes:
+    return Codes.from_bytes(scope.read(SQL["vector_shard"], version=version)[0].packed)
 
 
 def _hits(rows: Iterable[Any]) -> dict[int, Hit]:

@@ -13,7 +13,6 @@ from core.language.text import with_context
 from core.models.embedder import VECTORS_VERSION
 from core.models.remote.embedder import embedder_for_sync, passages_per_call
 from core.settings.schema import ModelSettings
-from ingest.sync import maintenance
 from ingest.sync.writes import writing
 
 SQL = Queries("ingest.sync", "embedding")
@@ -38,7 +37,7 @@ def embed_some(database: Database, models: ModelSettings, name: str) -> None:
 
 
 def _embed_batch(database: Database, models: ModelSettings, model: str, name: str) -> None:
-    """Claim some queued passages, store their vectors, and create the HNSW index if it is due."""
+    """Claim some queued passages, and store their vectors."""
     # The model is loaded first, since downloading it can outlast a claim.
     embedder = embedder_for_sync(database, models, model)
     limit = passages_per_call(embedder) or _BATCH_SIZE
@@ -48,4 +47,3 @@ def _embed_batch(database: Database, models: ModelSettings, model: str, name: st
     made = {"ids": [row.id for row in rows], "vectors": [HalfVector(vector).to_text() for vector in vectors]}
     with writing(database, name) as connection:
         connection.execute(SQL["store"], made | {"source": name, "model": model, "version": VECTORS_VERSION})
-    maintenance.create_hnsw_index(database, model, vectors.shape[1])

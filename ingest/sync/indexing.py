@@ -29,7 +29,7 @@ from ingest.extract.sandbox.client import Interrupted, extract_safely
 from ingest.passages import context_lines
 from ingest.passages.abbreviations import abbreviations
 from ingest.passages.chunk import Chunk, chunk
-from ingest.sync import maintenance, segments
+from ingest.sync import segments
 from ingest.sync.retries import Retries
 from ingest.sync.writes import TEXT_VERSIONS, store_accesses, writing
 
@@ -105,7 +105,6 @@ def index_some(database: Database, settings: Settings, name: str, source: Source
     for last in storing:
         last.result()
     segments.merge_small(database)
-    maintenance.count_terms(database)
 
 
 def _fail_item_or_run(

@@ -1,68 +1,29 @@
-"""What only a large index needs: a count of its passages, and an HNSW index of its vectors."""
+"""Background work on the index that belongs to no source: on its segments, its vectors' codes and its statistics."""
 
-from psycopg import sql
-
-from core.db.database import Connection, Database
+from core.db.database import Database
 from core.db.queries import Queries
-from ingest.connect.staging import digest_of
+from ingest.sync import segments, vector_packing
 
 SQL = Queries("ingest.sync", "maintenance")
-_TERMS_FROM = 20_000
-_GRAPH_FROM = 40_000
-# The most that pgvector can index.
-_MAX_DIMENSIONS = 4000
 
 
-def count_terms(database: Database) -> None:
-    """Count the passages once there are 20,000, and again whenever a tenth more have been written."""
-    if due := database.run(SQL["terms_due"], least=_TERMS_FROM):
-        with database.transaction() as connection:
-            if _try_lock(connection, "lock_terms"):
-                connection.execute(SQL["forget_terms"])
-                connection.execute(SQL["count_terms"], {"newest": due[0].newest})
-                connection.execute(SQL["analyze"])
+def is_due(database: Database) -> bool:
+    """Tell whether there is any maintenance to do."""
+    return vector_packing.is_due(database) or segments.is_due(database)
 
 
-def create_hnsw_index(database: Database, model: str, dimensions: int, memory: str = "256MB") -> None:
-    """Create the model's HNSW index once there are 40,000 passages.
-
-    Building it early is cheap, and PostgreSQL then adds each new vector. It is built concurrently,
-    because a listing that removes a document would otherwise wait for it, and so would its revocations.
-    """
-    asked = {"model": model, "least": _GRAPH_FROM}
-    if dimensions > _MAX_DIMENSIONS or not database.run(SQL["lacks_hnsw_index"], **asked):
-        return
-    with database.session() as connection:
-        if not _try_lock(connection, "lock_hnsw_indexes"):
-            return
-        if not connection.execute(SQL["lacks_hnsw_index"], asked).fetchall():
-            return
-        _drop_unrecorded_indexes(connection)
-        name = f"embedding_graph_{digest_of(model)[:12]}"
-        connection.execute(SQL["set_memory"], {"memory": memory})
-        build = sql.SQL(SQL["create_hnsw_index"]).format(name=sql.Identifier(name), dimensions=dimensions, model=model)
-        connection.execute(build)
-        connection.execute(SQL["record_hnsw_index"], {"model": model, "name": name})
+def maintain_some(database: Database) -> None:
+    """Do one short step of each kind that is due, unless another worker is doing one."""
+    vector_packing.pack_one(database)
+    segments.maintain_some(database)
 
 
-def drop_unused_hnsw_indexes(database: Database) -> None:
-    """Drop the HNSW indexes that no source uses. While one is being built, that is left for the next call."""
-    database.run(SQL["forget_unused_hnsw_indexes"])
-    if database.run(SQL["unrecorded_hnsw_indexes"]):
-        with database.session() as connection:
-            if _try_lock(connection, "lock_hnsw_indexes"):
-                _drop_unrecorded_indexes(connection)
+def maintain_all(database: Database) -> None:
+    """Do all the maintenance that is due, unless another worker takes over."""
+    vector_packing.pack_all(database)
+    segments.maintain_all(database)
 
 
-def _drop_unrecorded_indexes(connection: Connection) -> None:
-    """Drop the HNSW indexes that `vector_index` does not name.
-
-    An index is recorded only once it is whole, so this also drops the invalid one that a crash leaves.
-    """
-    for (name,) in connection.execute(SQL["unrecorded_hnsw_indexes"]).fetchall():
-        connection.execute(sql.SQL(SQL["drop_hnsw_index"]).format(name=sql.Identifier(name)))
-
-
-def _try_lock(connection: Connection, query: str) -> bool:
-    """Take the advisory lock that the named query asks for, and tell whether it was free."""
-    return bool(connection.execute(SQL[query]).fetchall()[0].taken)
+def analyze(database: Database) -> None:
+    """Renew the statistics by which PostgreSQL plans searches."""
+    database.run(SQL["analyze"])

@@ -8,7 +8,7 @@ from core.db.database import Database
 from core.db.queries import Queries
 from core.runs import SCHEDULE, request_runs
 from core.settings.schema import Settings
-from ingest.sync import maintenance, segments
+from ingest.sync import maintenance
 from ingest.sync.schedule import due_sources
 from ingest.workers.broker import connected, waiting_tasks
 from ingest.workers.tasks import ROLE_OF_STEP, ROLES, Role, live_workers, queue_of
@@ -32,11 +32,10 @@ def ready_work(database: Database, settings: Settings) -> list[tuple[str, str]]:
     if finished := database.run(SQL["finish_runs"]):
         database.run(SQL["delete_old_runs"])
         database.run(SQL["switch_models"])
-        maintenance.drop_unused_hnsw_indexes(database)
         if sum(row.changes for row in finished) >= _ANALYZE_AFTER:
-            database.run(maintenance.SQL["analyze"])
+            maintenance.analyze(database)
     steps = [(step, name) for name, step in database.run(SQL["next_steps"]) if name in settings.sources]
-    return [*steps, ("maintain", "")] if segments.is_due(database) else steps
+    return [*steps, ("maintain", "")] if maintenance.is_due(database) else steps
 
 
 def dispatch(app: Celery, database: Database, settings: Settings) -> set[Role]:

@@ -19,7 +19,7 @@ from core.models.threads import give_way
 from core.settings.schema import Settings
 from ingest.connect.state import SyncState
 from ingest.sources.registry import open_source
-from ingest.sync import segments
+from ingest.sync import maintenance
 from ingest.sync.embedding import embed_some
 from ingest.sync.indexing import index_some
 from ingest.sync.listing import list_source, retire_sources
@@ -56,7 +56,7 @@ def queue_of(database: Database, role: Role) -> str:
 def run_step(database: Database, current_settings: Callable[[], Settings], step: str, name: str) -> None:
     """Run one step of a source's sync: "list", "index" or "embed". The step "maintain" belongs to no source."""
     if step == "maintain":
-        segments.maintain_some(database)
+        maintenance.maintain_some(database)
         return
     if step == "list":
         list_source(database, current_settings, name)

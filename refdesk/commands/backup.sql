@@ -14,7 +14,7 @@ WHERE datname = current_database() AND usename = current_user AND backend_type =
 -- name: begin
 BEGIN;
 SET client_min_messages = error;
--- An HNSW index is slow to build once it outgrows this.
+-- Building the indexes of large tables is quicker with this.
 SET maintenance_work_mem = '256MB';
 
 -- name: drop_everything

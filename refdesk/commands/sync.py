@@ -10,7 +10,7 @@ from core.errors import UsageError
 from core.language.wording import count
 from core.oversight.status import SourceStatus, status
 from core.runs import Run, read_runs, request_runs
-from ingest.sync import segments
+from ingest.sync import maintenance
 from ingest.sync.listing import retire_sources
 from ingest.workers.scheduler import TICK_SECONDS, dispatch
 from ingest.workers.tasks import create_app
@@ -49,7 +49,7 @@ def sync(
         )
         runs = wait_for_runs(installation, database, ids)
         # No worker may be left running to do this.
-        segments.maintain_all(database)
+        maintenance.maintain_all(database)
         found = status(database, settings)
     if as_json:
         print_json({"sources": {run.source: _to_json(run, found[run.source]) for run in runs}})

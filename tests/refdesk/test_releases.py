@@ -4,12 +4,14 @@ import json
 import shutil
 from contextlib import closing
 
+import numpy
 import pytest
 
 from core.audit.log import names_of
 from core.db.database import Database
 from core.gate.scope import open_scope
 from core.language.terms import terms
+from core.search import vectors
 from core.search.corpus import corpus_in
 from core.search.keywords import bm25_search
 from docs.generate import PAGES, commands, regenerated, tables
@@ -73,6 +75,25 @@ def test_the_first_releases_postings_give_the_same_scores_before_and_after_their
             assert [search(ANN), search(BOB)] == before
         assert stored_postings(company.database) == rows
         assert company.database.run("SELECT true FROM posting_conversion WHERE NOT complete") == []
+
+
+def test_the_first_releases_vectors_give_the_same_hits_before_and_after_they_are_packed(company, refdesk, monkeypatch):
+    def search(who):
+        with open_scope(company.database, company.settings(), audience_of(who)) as scope:
+            return vectors.nearest(corpus_in(scope), model, numpy.array(json.loads(vector), numpy.float32), 1)
+
+    monkeypatch.setattr(vectors, "_QUICK_TO_SCAN", 0)
+    monkeypatch.setattr(vectors, "_RESCORED", 3)
+    with restore(STORED[0], company, refdesk):
+        [(model, vector)] = company.database.run(
+            "SELECT model, vector::text FROM embedding JOIN passage ON id = passage_id WHERE text LIKE '%%9 percent%%'"
+        )
+        before = [search(ANN), search(BOB)]
+        assert before[0] and before[1] and before[0] != before[1]
+        while ("maintain", "") in ready_work(company.database, company.settings()):
+            run_step(company.database, company.settings, "maintain", "")
+        monkeypatch.delattr(vectors, "by_scan")
+        assert [search(ANN), search(BOB)] == before
 
 
 def fields(value, path):

@@ -55,3 +55,19 @@ def test_owner_without_createrole_works_once_the_reader_role_is_granted(servers)
 
 def test_refdesk_is_no_superuser(company):
     assert company.database.run("SELECT rolsuper FROM pg_roles WHERE rolname = current_user") == [(False,)]
+
+
+def test_first_releases_hnsw_index_goes_and_its_vectors_are_left_to_be_packed(servers, monkeypatch):
+    url, known = servers.new_database("template1"), migrations()
+    with monkeypatch.context() as patch:
+        patch.setattr(module, "migrations", lambda: known[:1])
+        migrate(url)
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute("ALTER TABLE embedding DROP CONSTRAINT embedding_passage_id_fkey")
+        connection.execute("INSERT INTO embedding SELECT id, 1, 'm', '[1,0]' FROM generate_series(1, 3) AS id")
+        connection.execute(
+            "CREATE INDEX embedding_graph_0a ON embedding USING hnsw ((vector::halfvec(2)) halfvec_ip_ops)"
+        )
+        migrate(url)
+        state = "SELECT to_regclass('embedding_graph_0a'), (SELECT count(*) FROM embedding), up_to FROM vector_backlog"
+        assert connection.execute(state).fetchall() == [(None, 3, 3)]

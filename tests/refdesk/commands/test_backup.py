@@ -11,7 +11,7 @@ from core.hand_off.service import HandOffService
 from core.hand_off.types import Origin
 from core.llm.ledger import Ledger
 from core.llm.types import Usage
-from ingest.sync import maintenance
+from ingest.sync import vector_packing
 from refdesk.services import postgres, redis
 from tests.support.company import ANN, BOB
 
@@ -20,7 +20,7 @@ BONUS = "What is the sales bonus?"
 
 @pytest.fixture
 def saved(company, refdesk, monkeypatch):
-    monkeypatch.setattr(maintenance, "_GRAPH_FROM", 1)
+    monkeypatch.setattr(vector_packing, "_MOST_WAITING", 1)
     company.library(
         {
             "Canteen": "Lunch is served at noon.",
@@ -28,6 +28,7 @@ def saved(company, refdesk, monkeypatch):
             "secret/Bonus": "The sales bonus is 9 percent.",
         }
     )
+    vector_packing.pack_all(company.database)
     assert refdesk("hide", "Old").code == 0
     Ledger(company.database).add(Usage(1, 70, 7))
     hand_offs = HandOffService(database=company.database, settings=company.settings(), platform="slack")
@@ -60,7 +61,7 @@ def test_backup_of_a_named_server_restores_into_the_local_one_and_back(company, 
         assert Ledger(database).today().tokens == 77
         hand_offs = HandOffService(database=database, settings=company.settings(), platform="slack")
         assert [each.text for each in hand_offs.waiting_for(Account(BOB))] == ["May I bring my parrot?"]
-        assert database.run("SELECT to_regclass(name) IS NOT NULL FROM vector_index") == [(True,)]
+        assert database.run("SELECT number FROM vector_shard") == [(0,)]
         with database.transaction() as connection:
             connection.execute("SET LOCAL ROLE refdesk_reader")
             assert connection.execute("SELECT text FROM passage").fetchall() == []

@@ -1,0 +1,158 @@
+"""Codes: vectors cut down to two bits a dimension, which are quick to scan and tell which vectors may be nearest.
+
+A shard's codes describe each vector's residual, which is what is left of it after the shard's mean. Each dimension of
+that is divided by its deviation, and rounded to one of four levels. The higher of the two bits is its sign.
+"""
+
+import io
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy
+from numpy.typing import NDArray
+
+Floats = NDArray[numpy.float32]
+Rows = NDArray[numpy.intp]
+
+# The first pass keeps this many times the geometric mean of the passages in scope and the results that are wanted.
+_SHORTLIST = 3
+# For normal values, rounding to -1, 0 and 1 loses least if 0 takes all within this many deviations.
+_NEGLIGIBLE = 0.61
+_TINY = 1e-12
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Codes:
+    """One shard's codes. Apart from `mean` and `deviation`, each array has an element or a column for each passage."""
+
+    passages: NDArray[numpy.int64]
+    documents: NDArray[numpy.int32]
+    mean: Floats
+    deviation: Floats
+    along_mean: Floats
+    """The inner product of the residual and the mean."""
+    signs: NDArray[numpy.uint64]
+    low_bits: NDArray[numpy.uint64]
+    sign_scales: Floats
+    """What an inner product with the signs is multiplied by, to estimate that with the residual without bias."""
+    level_scales: Floats
+    """The same for the levels."""
+
+    def to_bytes(self) -> bytes:
+        stream = io.BytesIO()
+        for field in fields(self):
+            numpy.save(stream, getattr(self, field.name), allow_pickle=False)
+        return stream.getvalue()
+
+    @classmethod
+    def from_bytes(cls, packed: bytes) -> Self:
+        stream = io.BytesIO(packed)
+        return cls(**{field.name: numpy.load(stream, allow_pickle=False) for field in fields(cls)})
+
+
+def encode(passages: NDArray[Any], documents: NDArray[Any], vectors: Floats) -> Codes:
+    """Return the codes of these vectors, of which there must be at least one."""
+    mean = vectors.mean(axis=0)
+    residuals = vectors - mean
+    deviation = residuals.std(axis=0)
+    standard = residuals / (deviation + _TINY)
+    squares = numpy.einsum("ij,ij->i", standard, standard)
+    step = numpy.sqrt(squares / vectors.shape[1])[:, None] + _TINY
+    levels = numpy.floor(standard / step + 2).clip(0, 3).astype(numpy.uint8)
+    return Codes(
+        passages=passages.astype(numpy.int64),
+        documents=documents.astype(numpy.int32),
+        mean=mean,
+        deviation=deviation,
+        along_mean=numpy.einsum("ij,j->i", residuals, mean),
+        signs=_pack(levels >> 1),
+        low_bits=_pack(levels & 1),
+        sign_scales=squares / (numpy.abs(standard).sum(axis=1) + _TINY),
+        level_scales=squares / (numpy.einsum("ij,ij->i", standard, levels - numpy.float32(1.5)) + _TINY),
+    )
+
+
+def candidates(
+    shards: Sequence[Codes], in_scope: NDArray[numpy.bool_], vector: Floats, wanted: int, count: int
+) -> list[int]:
+    """Return about `count` passages of documents in scope, among which the `wanted` nearest most likely are.
+
+    A first pass counts matching signs for all of them. A second weighs both bits for the best few in a hundred.
+    """
+    readable = [(shard, in_scope.take(shard.documents, mode="clip").nonzero()[0]) for shard in shards]
+    scans = [(_Comparison(shard, vector), rows) for shard, rows in readable if len(rows)]
+    shortlist = max(count, round(_SHORTLIST * math.sqrt(wanted * sum(len(rows) for _, rows in scans))))
+    scans = _best(scans, [comparison.by_signs(rows) for comparison, rows in scans], shortlist)
+    scans = _best(scans, [comparison.by_levels(rows) for comparison, rows in scans], count)
+    return [id for comparison, rows in scans for id in comparison.codes.passages[rows].tolist()]
+
+
+class _Comparison:
+    """Estimates the inner products of one vector with those of a shard.
+
+    The part of the vector that points along the shard's mean is compared exactly. Only the rest meets the codes.
+    """
+
+    def __init__(self, codes: Codes, vector: Floats) -> None:
+        self.codes = codes
+        self._with_mean = float(vector @ codes.mean)
+        self._means = self._with_mean / (float(codes.mean @ codes.mean) + _TINY)
+        self._weights = (vector - self._means * codes.mean) * codes.deviation
+
+    def by_signs(self, rows: Rows) -> Floats:
+        """Return rough estimates, from how many signs agree in the dimensions that weigh most."""
+        sizes = numpy.abs(self._weights)
+        squares = float(sizes @ sizes)
+        counted = sizes > _NEGLIGIBLE * math.sqrt(squares / len(sizes))
+        own_bits = _pack(numpy.array([self._weights > 0, counted]))
+        differing = self.codes.signs.take(rows, axis=1)
+        differing ^= own_bits[:, :1]
+        differing &= own_bits[:, 1:]
+        misses = numpy.bitwise_count(differing).sum(axis=0, dtype=numpy.int16).astype(numpy.float32)
+        weight = squares / (float(sizes @ counted) + _TINY)
+        products = weight * int(numpy.count_nonzero(counted)) - 2 * weight * misses
+        return self._with_exact_part(rows, products * self.codes.sign_scales.take(rows))
+
+    def by_levels(self, rows: Rows) -> Floats:
+        """Return close estimates, from both bits of every dimension."""
+        signs, low_bits = (
+            _unpack(bits.take(rows, axis=1), len(self._weights)) for bits in (self.codes.signs, self.codes.low_bits)
+        )
+        # Unlike `@`, this starts no threads, which would then spin while the models need the cores.
+        products = numpy.einsum("ij,j->i", signs + signs + low_bits, self._weights) - 1.5 * float(self._weights.sum())
+        return self._with_exact_part(rows, products * self.codes.level_scales.take(rows))
+
+    def _with_exact_part(self, rows: Rows, estimates: NDArray[Any]) -> Floats:
+        whole: Floats = estimates + self._means * self.codes.along_mean.take(rows) + self._with_mean
+        return whole
+
+
+def _best(scans: list[tuple[_Comparison, Rows]], scores: list[Floats], count: int) -> list[tuple[_Comparison, Rows]]:
+    """Narrow the rows of all shards to the `count` with the highest scores, and leave out the shards that have none."""
+    if sum(map(len, scores)) <= count:
+        return scans
+    every = numpy.concatenate(scores)
+    every.partition(-count)
+    least, ties = every[-count], numpy.count_nonzero(every[-count:] == every[-count])
+    kept = []
+    for (comparison, rows), own in zip(scans, scores, strict=True):
+        # Thousands of passages may have the same text, and so the same score.
+        tied = rows[own == least][:ties]
+        ties -= len(tied)
+        if len(best := numpy.concatenate([rows[own > least], tied])):
+            kept.append((comparison, best))
+    return kept
+
+
+def _pack(bits: NDArray[Any]) -> NDArray[numpy.uint64]:
+    """Return a column of 64-bit words for each row of bits. Scanning columns takes NumPy the fewest steps."""
+    words = numpy.zeros((len(bits), math.ceil(bits.shape[1] / 64)), numpy.uint64)
+    packed = numpy.packbits(bits, axis=1)
+    words.view(numpy.uint8)[:, : packed.shape[1]] = packed
+    return words.T.copy()
+
+
+def _unpack(words: NDArray[numpy.uint64], dimensions: int) -> NDArray[numpy.uint8]:
+    return numpy.unpackbits(words.T.copy().view(numpy.uint8), axis=1, count=dimensions)
