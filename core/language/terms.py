@@ -18,8 +18,10 @@ The next sync of each source then reads every document again and replaces its po
 """
 # Arabic and Indic vowel signs are not word characters to `re`.
 _WORD = re.compile(rf"[{UNSPACED}]+|(?:[^\W_{UNSPACED}]|[\u064b-\u065f\u0900-\u0963\u0966-\u0dff])+")
+_ASCII_WORD = re.compile(r"[a-z0-9]+")
+_DIGIT = re.compile(r"\d")
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
-_APOSTROPHE_ENDING = re.compile(r"(?<=\w)['\u2019](s|t|d|m|ll|re|ve)\b")
+_APOSTROPHE_ENDING = re.compile(r"['\u2019](?<=\w.)(s|t|d|m|ll|re|ve)\b")
 _SHIFTED = re.compile(f"[{RAISED}ⁿ]+|[{LOWERED}]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 # "it" and "us" are missing on purpose: in a company they are usually IT and the US.
@@ -36,22 +38,27 @@ _COMMON = frozenset(
 def terms(text: str, language: str) -> list[int]:
     """Return the hashed stems of the words that carry meaning, in order, and then each identifier's terms."""
     text = as_typed(text)
+    # An identifier has a digit and no space, and the search for one is slow.
+    candidates = " ".join([word for word in text.split() if not word.isalpha() and _DIGIT.search(word)])
     return [term_of(word, language) for word in words(text, language)] + [
-        term_of(part, "") for parts in identifiers(text) for part in _spellings(parts, text)
+        term_of(part, "") for parts in identifiers(candidates) for part in _spellings(parts, text)
     ]
 
 
 def words(text: str, language: str) -> list[str]:
     """Return the words that carry meaning. Text without spaces gives each pair of characters."""
-    found: list[str] = []
-    # Normalizing alone would make 451 of 45¹.
-    text = _SHIFTED.sub(r" \g<0> ", as_typed(text))
-    for word in _WORD.findall(_APOSTROPHE_ENDING.sub("", unicodedata.normalize("NFKC", text).casefold())):
-        if _IS_UNSPACED.match(word):
-            found += [word[at : at + 2] for at in range(max(len(word) - 1, 1))]
-        elif language != "en" or word not in _COMMON:
-            found.append(word)
-    return found
+    if not text.isascii():
+        # Normalizing alone would make 451 of 45¹.
+        text = unicodedata.normalize("NFKC", _SHIFTED.sub(r" \g<0> ", as_typed(text)))
+    text = _APOSTROPHE_ENDING.sub("", text.casefold())
+    found = (_ASCII_WORD if text.isascii() else _WORD).findall(text)
+    if not text.isascii() and _IS_UNSPACED.search(text):
+        found = [part for word in found for part in _pairs_if_unspaced(word)]
+    return [word for word in found if word not in _COMMON] if language == "en" else found
+
+
+def _pairs_if_unspaced(word: str) -> list[str]:
+    return [word[at : at + 2] for at in range(max(len(word) - 1, 1))] if _IS_UNSPACED.match(word) else [word]
 
 
 def _spellings(parts: tuple[str, ...], text: str) -> list[str]:

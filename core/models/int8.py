@@ -22,7 +22,7 @@ from core.models.threads import model_threads
 
 MODEL, TOKENIZER, FACTS = "model.onnx", "tokenizer.json", "facts.json"
 REFUSAL, FAILURE = "refusal.txt", "failure.txt"
-_EXPORT_VERSION = 3
+_EXPORT_VERSIONS = {"embedder": 4, "reranker": 3, "reader": 3, "checker": 3}
 log = logging.getLogger(__name__)
 
 
@@ -63,7 +63,10 @@ def open_folder(folder: Path) -> Network:
         return output
 
     def run(inputs: Sequence[Encoding]) -> list[Output]:
-        return list(threads.map(run_one, inputs))
+        # With the longest first, the threads finish at nearly the same time.
+        longest_first = sorted(range(len(inputs)), key=lambda number: -len(inputs[number]))
+        outputs = {number: threads.submit(run_one, inputs[number]) for number in longest_first}
+        return [outputs[number].result() for number in range(len(inputs))]
 
     tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
     tokenizer.encode_special_tokens = True
@@ -73,7 +76,8 @@ def open_folder(folder: Path) -> Network:
 def _key(role: Role, name: str) -> str:
     """Return the name of a model's cache folder. For a model in a local folder, it changes when the files do."""
     files = sorted(Path(name).rglob("*")) if Path(name).is_absolute() else []
-    state = [_EXPORT_VERSION, role, name, [(str(f), f.stat().st_size, f.stat().st_mtime) for f in files if f.is_file()]]
+    stats = [(str(file), file.stat().st_size, file.stat().st_mtime) for file in files if file.is_file()]
+    state = [_EXPORT_VERSIONS[role], role, name, stats]
     return f"{Path(name).name[:60]}-{hashlib.sha256(json.dumps(state).encode()).hexdigest()[:12]}"
 
 

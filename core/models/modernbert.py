@@ -59,14 +59,27 @@ class Embedder(torch.nn.Module):
     def forward(self, ids: Tensor, types: Tensor, mask: Tensor) -> Any:
         states = self.model.embeddings(input_ids=ids)
         window = self.window[..., : ids.shape[1], : ids.shape[1]]
-        for layer in self.model.layers:
-            # Of the last layer, only the first token's result is used.
-            rows = slice(1 if layer is self.model.layers[-1] else None)
+        for layer, needed in zip(self.model.layers, self._needed_tokens(), strict=True):
+            rows = slice(needed)
             states = states[:, rows] + self._attend(layer, layer.attn_norm(states), rows, window)
+            window = window[..., rows, rows]
             normed = layer.mlp_norm(states)
             value, gate = (linear(normed, weights) for weights in layer.mlp.Wi.weight.chunk(2))
             states = states + _project_scaled(layer.mlp.Wo, layer.mlp.act(value) * gate)
         return self.model.final_norm(states)[:, 0]
+
+    def _needed_tokens(self) -> list[int | None]:
+        """Return for each layer how many of the first tokens can affect the result, or None for all.
+
+        Only the first token's vector is used, and a layer with a sliding window reads only the tokens near each one.
+        """
+        needed: list[int | None] = [1]
+        for later in self.model.layers[:0:-1]:
+            if needed[0] is None or later.attention_type != "sliding_attention":
+                needed.insert(0, None)
+            else:
+                needed.insert(0, needed[0] + self.model.config.sliding_window)
+        return needed
 
     def _attend(self, layer: Any, states: Tensor, rows: slice, window: Tensor) -> Any:
         """Return a layer's attention output for the tokens in `rows`."""

@@ -27,6 +27,11 @@ def request_due_runs(database: Database, settings: Settings) -> None:
         request_runs(database, due, by=SCHEDULE)
 
 
+def has_documents(database: Database) -> bool:
+    """Tell whether any sync has stored a document."""
+    return bool(database.run(SQL["any_document"]))
+
+
 def ready_work(database: Database, settings: Settings) -> list[tuple[str, str]]:
     """Close the runs that are done, and return the steps that are ready, each with its source's name."""
     if finished := database.run(SQL["finish_runs"]):

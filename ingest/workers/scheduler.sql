@@ -52,6 +52,9 @@ LATERAL (
 ) AS ready
 WHERE step IS NOT NULL;
 
+-- name: any_document
+SELECT id FROM document LIMIT 1;
+
 -- name: due
 SELECT name
 FROM unnest(%(sources)s::text[], %(intervals)s::interval[]) AS scheduled (name, every)

@@ -119,11 +119,13 @@ def worker(
     config: Config = None,
 ) -> None:
     """List, index and embed."""
-    from refdesk.commands import roles
-
     if child:
-        roles.child_worker(installation(config), child, plain=plain)
+        from refdesk.commands.child_worker import child_worker
+
+        child_worker(installation(config), child, plain=plain)
     else:
+        from refdesk.commands import roles
+
         roles.worker(installation(config), monitoring)
 
 

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import uuid
 from contextlib import ExitStack, closing
 from functools import partial
 
@@ -19,8 +18,7 @@ from refdesk.monitoring import metrics
 from refdesk.monitoring.syncs import SyncLog
 from refdesk.runtime import bots
 from refdesk.runtime.installation import Installation
-from refdesk.runtime.process import Process, running, start_log
-from refdesk.runtime.watchdog import exit_with_parent, start_heartbeat
+from refdesk.runtime.process import Process, running
 from refdesk.runtime.workers import REFDESK, Workers
 from refdesk.services import daemon
 from refdesk.services.home import open_home
@@ -115,18 +113,6 @@ def worker(installation: Installation, monitoring: str | None) -> None:
     with running(installation, "worker", monitoring, "The workers are up.") as process:
         _connect_redis(process)
         _add_workers(process)
-
-
-def child_worker(installation: Installation, role: tasks.Role, *, plain: bool) -> None:
-    """Run one Celery worker in this process until its parent ends. With `plain`, it logs for a person."""
-    if not plain:
-        start_log(installation, role)
-    name = f"{role}@{uuid.uuid4().hex[:12]}"
-    with installation.database() as database:
-        app = tasks.create_app(installation.redis_url())
-        exit_with_parent(lambda: tasks.withdraw_worker(database, name))
-        start_heartbeat(app, tasks.queue_of(database, role))
-        tasks.run_worker(app, database, installation.settings, role, name)
 
 
 def _connect_redis(process: Process) -> Celery:

@@ -8,12 +8,13 @@ from core.audit import log as audit
 from core.db.database import Database
 from core.errors import UsageError
 from core.language.wording import count
+from core.models.threads import model_threads
 from core.oversight.status import SourceStatus, status
 from core.runs import Run, read_runs, request_runs
 from ingest.sync import maintenance
 from ingest.sync.listing import retire_sources
-from ingest.workers.scheduler import TICK_SECONDS, dispatch
-from ingest.workers.tasks import create_app
+from ingest.workers.scheduler import TICK_SECONDS, dispatch, has_documents
+from ingest.workers.tasks import Role, create_app, live_workers
 from refdesk.cli.operator import operator_entry
 from refdesk.cli.progress import SyncProgress
 from refdesk.cli.terminal import complain, name_item, print_json, say, warn
@@ -21,6 +22,7 @@ from refdesk.runtime.installation import Installation
 from refdesk.runtime.workers import Workers
 
 _COUNTS = ("added", "updated", "removed", "unchanged")
+_WORTH_A_SECOND_WORKER = 100
 
 
 def sync(
@@ -74,16 +76,24 @@ def sync(
 def wait_for_runs(installation: Installation, database: Database, ids: list[int]) -> list[Run]:
     """Drive the runs to their end, with workers of our own where none is running."""
     settings = installation.settings()
+    # A first sync is sure to need an indexing worker, which can start while the listing runs.
+    early: set[Role] = set() if has_documents(database) or "indexing" in live_workers(database) else {"indexing"}
     with (
         create_app(installation.redis_url()) as app,
         closing(Workers(installation, max_starts=5)) as workers,
+        closing(Workers(installation)) as second,
         SyncProgress() as progress,
     ):
         while True:
-            workers.ensure(dispatch(app, database, settings))
+            missing = dispatch(app, database, settings)
+            workers.ensure(missing | early if "listing" in missing else missing)
             runs = read_runs(database, ids)
             if all(run.finished for run in runs):
                 return runs
+            # A worker reads one document at a time, on one core.
+            has_much_left = sum(run.items_left for run in runs) >= _WORTH_A_SECOND_WORKER
+            if has_much_left and workers.starts["indexing"] and not second.starts and model_threads() > 1:
+                second.ensure(["indexing"])
             progress.update(runs)
             time.sleep(TICK_SECONDS)
 

@@ -13,6 +13,7 @@ from dotenv import dotenv_values
 from core.db.database import Database
 from core.db.migrate import migrate
 from core.errors import UsageError
+from core.logs import log_as
 from core.settings.load import load_settings
 from core.settings.schema import Settings
 from refdesk.files import read_text
@@ -81,3 +82,8 @@ class Installation:
         """Stop the local Redis and PostgreSQL, if they run."""
         redis.stop(self.home)
         postgres.stop(self.home)
+
+
+def start_log(installation: Installation, role: str) -> None:
+    """Start logging under this role's name, in the format that the settings choose."""
+    log_as(role, as_json=installation.settings().monitoring.log_format == "json")

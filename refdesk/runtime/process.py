@@ -12,10 +12,9 @@ import psycopg
 from bot.http import listen
 from core.db.database import Database, connect, unreachable
 from core.errors import RefdeskError, UsageError
-from core.logs import log_as
 from ingest.workers.scheduler import TICK_SECONDS
 from refdesk.monitoring.health import Health
-from refdesk.runtime.installation import Installation
+from refdesk.runtime.installation import Installation, start_log
 
 _STUCK_SECONDS = 300
 log = logging.getLogger(__name__)
@@ -44,11 +43,6 @@ class Process:
                 due = time.monotonic() + seconds
 
         self.ticks.append(tick)
-
-
-def start_log(installation: Installation, role: str) -> None:
-    """Start logging under this role's name, in the format that the settings choose."""
-    log_as(role, as_json=installation.settings().monitoring.log_format == "json")
 
 
 @contextmanager

@@ -30,7 +30,7 @@ def link(label: str, address: str) -> str:
 
 def visible(text: str) -> str:
     """Return the text as a person sees it, without link marks. Measure and match text only through this."""
-    return _MARKUP.sub("", text)
+    return text if text.isascii() else _MARKUP.sub("", text)
 
 
 def split_links(text: str) -> tuple[str, list[tuple[int, Link]]]:

@@ -1,5 +1,6 @@
 """The extraction process: reads files from its standard input, one at a time, until that closes."""
 
+import gc
 import os
 import resource
 import signal
@@ -24,6 +25,8 @@ def serve(parse: Extract) -> None:
         sys.exit("The extraction process can start. The sync runs it when there is a file to read.")
     seconds, memory = float(sys.argv[1]), int(sys.argv[2])
     _confine(memory)
+    # What has been imported stays, so the garbage collector need not go through it again.
+    gc.freeze()
     # What a library prints must not get into the replies.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)

@@ -4,6 +4,8 @@ import re
 
 from bs4 import Tag
 
+from ingest.extract.web.html_tree import tags_named
+
 _FEWEST_ENTRIES = 3
 _LABEL = re.compile(r"\W*(?:(?:table of )?contents?|toc|(?:on|in) this (?:page|article|document)|jump to)\W*", re.I)
 
@@ -13,7 +15,7 @@ def remove_contents(page: Tag) -> None:
 
     Such a list stays where it may be the answer: if it is numbered like steps, or a sentence leads into it.
     """
-    for listing in page.find_all(("ul", "ol")):
+    for listing in tags_named(page, "ul", "ol"):
         if not listing.parent or listing.parent.name in ("li", "ul", "ol") or not _only_leads_within_page(listing):
             continue
         before = listing.find_previous_sibling()

@@ -32,6 +32,11 @@ def parse_xhtml(markup: str) -> BeautifulSoup:
     return _parse(BeautifulSoup, markup, "html.parser")
 
 
+def tags_named(parent: Tag, *names: str) -> list[Tag]:
+    """Return the elements inside this one that have any of the names. `find_all` is slow for more than one name."""
+    return [node for node in parent.descendants if isinstance(node, Tag) and node.name in names]
+
+
 def _parse(tree: type[BeautifulSoup], markup: str, parser: str) -> BeautifulSoup:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UnusualUsageWarning)

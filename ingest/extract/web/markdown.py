@@ -10,7 +10,7 @@ from ingest.extract.notices import HIDDEN
 from ingest.extract.result import Extraction
 from ingest.extract.web.html import leading_heading, visible
 from ingest.extract.web.html_sections import put_title
-from ingest.extract.web.html_tree import parse
+from ingest.extract.web.html_tree import parse, tags_named
 from ingest.extract.web.markdown_rules import extend, footnotes_in
 from ingest.extract.web.template_tags import without_template_tags
 
@@ -31,7 +31,7 @@ def extract_markdown(data: bytes) -> Extraction:
     text, has_comment = without_template_tags(text)
     page = parse(_RENDERER.render(text, {"footnotes": footnotes_in(text)}))
     # Documentation sites have elements for tabs, with the title in an attribute.
-    for tab in page.find_all(("accordion", "tab", "tabitem")):
+    for tab in tags_named(page, "accordion", "tab", "tabitem"):
         if label := tab.get("label") or tab.get("title"):
             put_title(tab, str(label))
     content = visible(page)
