@@ -4,6 +4,7 @@ import json
 import logging
 import sys
 import warnings
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import cast
 
@@ -13,7 +14,7 @@ import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from core.errors import RefdeskError, first_line
-from core.models import int8, modernbert, reference
+from core.models import bert, int8, modernbert, reference
 from core.models.network import Network, Role
 
 _AGREEMENT = 0.95
@@ -34,10 +35,9 @@ def export(role: Role, name: str, folder: Path) -> None:
     facts = {"prompts": network.prompts, "labels": network.labels}
     network.tokenizer.save(str(folder / int8.TOKENIZER))
     (folder / int8.FACTS).write_text(json.dumps(facts))
-    # The fused form depends on the insides of transformers, so the plain one stands behind it.
-    for fused in (True, False) if modernbert.is_supported(graph.model) else (False,):
+    for build in _forms_of(graph):
         try:
-            form = modernbert.Embedder(graph.model).eval() if fused else graph
+            form = build().eval()
             # Eight bits turn DeBERTa's clear contradictions into doubts, and save only a third of its time.
             _write(network, form, folder, quantize=role != "checker")
             _require_agreement(role, network, int8.open_folder(folder))
@@ -48,6 +48,18 @@ def export(role: Role, name: str, folder: Path) -> None:
             reason = first_line(error)
     (folder / int8.MODEL).unlink(missing_ok=True)
     (folder / int8.REFUSAL).write_text(reason)
+
+
+def _forms_of(graph: reference.Graph) -> Iterator[Callable[[], torch.nn.Module]]:
+    """Yield what builds each form of a model that may be exported, the quickest first.
+
+    The fused forms depend on the insides of transformers, so the plain one stands behind them.
+    """
+    if modernbert.is_supported(graph.model):
+        yield lambda: modernbert.Embedder(graph.model)
+    if bert.is_supported(graph):
+        yield lambda: bert.Encoder(graph)
+    yield lambda: graph
 
 
 def _write(network: Network, graph: torch.nn.Module, folder: Path, *, quantize: bool) -> None:

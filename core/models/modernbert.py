@@ -12,20 +12,7 @@ from torch import Tensor
 from torch.nn.functional import linear
 
 from core.models.network import MAX_TOKENS
-
-
-class _RuntimeOperator(torch.autograd.Function):
-    """Exports a call to one of ONNX Runtime's own operators, whose result has the shape of its first input."""
-
-    @staticmethod
-    def forward(context: Any, name: str, heads: int, first: Tensor, *others: Tensor | None) -> Tensor:
-        return first.clone()
-
-    @staticmethod
-    def symbolic(graph: Any, name: str, heads: int, *inputs: Any) -> Any:
-        absent = graph.op("prim::Constant").setType(torch.OptionalType.ofTensor())
-        given = [absent if each is None else each for each in inputs]
-        return graph.op(f"com.microsoft::{name}", *given, num_heads_i=heads).setType(inputs[0].type())
+from core.models.operators import runtime_operator
 
 
 def is_supported(model: Any) -> bool:
@@ -85,8 +72,7 @@ class Embedder(torch.nn.Module):
         """Return a layer's attention output for the tokens in `rows`."""
 
         def call(name: str, *inputs: Tensor | None) -> Any:
-            heads = self.model.config.num_attention_heads
-            return _RuntimeOperator.apply(name, heads, *inputs)  # type: ignore[no-untyped-call]
+            return runtime_operator(name, self.model.config.num_attention_heads, *inputs)
 
         def rotated(vectors: Tensor) -> Any:
             return call("RotaryEmbedding", vectors, torch.tensor([0]), *self.angles[layer.attention_type])
