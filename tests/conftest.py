@@ -1,12 +1,14 @@
 """The fixtures that all tests share, and the rules that keep `make test-fast` free of servers and models."""
 
+import gc
 import os
 import sys
 from contextlib import closing, nullcontext
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import pytest
+from cryptography.hazmat.primitives import serialization
 from hypothesis import settings
 
 from core.models import int8
@@ -19,6 +21,8 @@ from tests.support.servers import Servers
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+# By default, the collector keeps going through the million objects of the libraries and the collected tests.
+gc.set_threshold(50_000, 10, 10)
 # For each mark, the functions that a test may call only if it has that mark.
 _GUARDED = {
     "server": ["refdesk.services.daemon.start", "refdesk.services.programs.from_conda_forge"],
@@ -68,6 +72,14 @@ def model_outputs():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(int8, "load", remembered.load)
         yield remembered
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_keys():
+    """Parse each private key once. That takes 50 ms, and every sign-in to a fake uses the same few keys."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(serialization, "load_pem_private_key", cache(serialization.load_pem_private_key))
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,7 @@ import urllib.parse
 import jwt
 from cryptography.hazmat.primitives.asymmetric import rsa
 from markdown_it import MarkdownIt
+from msrest.universal_http.requests import ClientRetryPolicy
 
 from bot.inbox import Inbox
 from bot.teams.gateway import Gateway
@@ -29,6 +30,8 @@ LIMITS = {
     "create": ("create", SENDING),
     **dict.fromkeys(["team", "channels"], ("conversations", READING)),
 }
+# For each message, the SDK would search this list of 500 statuses thousands of times.
+ClientRetryPolicy.safe_codes = frozenset(ClientRetryPolicy.safe_codes)
 
 
 @functools.cache

@@ -209,7 +209,8 @@ def test_microsofts_code_for_a_refusal_is_logged(chat, fake, caplog, body, code)
 
 
 @pytest.mark.parametrize(("step", "status"), [("sign-in", 500), ("sign-in", 503), ("discovery", 503)])
-def test_question_waits_out_an_outage_of_the_sign_in(chat, fake, company, step, status):
+def test_question_waits_out_an_outage_of_the_sign_in(chat, fake, company, monkeypatch, step, status):
+    monkeypatch.setattr("urllib3.util.Retry.get_backoff_time", lambda _: 0)
     fake.failing[step] = [status] * 20
     assert chat.do("direct", "ann", LUNCH) == []
     fake.failing.clear()

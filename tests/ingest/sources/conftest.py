@@ -12,6 +12,7 @@ from tests.support.systems import EXPORTS, LIVE, acme, system_called
 @pytest.fixture(autouse=True)
 def no_back_off(monkeypatch):
     monkeypatch.setattr(api, "BACK_OFF", tenacity.wait_none())
+    monkeypatch.setattr("urllib3.util.Retry.get_backoff_time", lambda _: 0)
 
 
 class Held:

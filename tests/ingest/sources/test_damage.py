@@ -8,6 +8,7 @@ import json
 import tempfile
 import zipfile
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -160,8 +161,13 @@ def people(pairs):
     return {name for name, _ in pairs}
 
 
+@cache
+def readable_if_whole(kind, files, lists):
+    return readable(kind, zipped(dict(files)), dict(lists))
+
+
 def check(kind, files, lists, export, damaged_lists=None):
-    before = readable(kind, zipped(files), lists)
+    before = readable_if_whole(kind, tuple(files.items()), tuple(lists.items()))
     after = readable(kind, export, damaged_lists or lists)
     assert before
     # A damaged id or title makes an item unrecognisable, so those are held to the readers of all lost items.
