@@ -25,22 +25,13 @@ _LONG_ASCII = re.compile(rb"[^<=\x80-\xff]{64,}")
 # PostgreSQL rejects NUL and lone surrogates; terminals obey the other controls and direction marks.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _INVISIBLE = re.compile("[\u00ad\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
-_CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\r"))
 _OTHER_SPACE = re.compile(r"[^\S\x00-\x7f]")
 _SENTENCE_WINDOW = 8000
 
 
 def decode(data: bytes) -> str:
     """Return the text of a file in whatever encoding it was saved, with plain line ends."""
-    return re.sub(r"\r\n?", "\n", _plain_utf8(data) or data.decode(encoding_of(data), errors="replace"))
-
-
-def _plain_utf8(data: bytes) -> str:
-    """Return the text if it is UTF-8 with no sign of being anything else, which is quick to tell, or else ""."""
-    try:
-        return "" if len(data.translate(None, _CONTROL_BYTES)) < len(data) else data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return ""
+    return re.sub(r"\r\n?", "\n", data.decode(encoding_of(data), errors="replace"))
 
 
 def encoding_of(data: bytes, among: Sequence[str] = _ENCODINGS) -> str:

@@ -20,7 +20,7 @@ class ModelServer(Table):
     """The API's address, such as `"http://gpu.acme.example:8000/v1"`."""
     model: Model
     """The model's name on that server."""
-    timeout: Annotated[float, Field(gt=0, le=30)] = 5
+    timeout: Annotated[float, Field(gt=0, le=120)] = 5
     """Seconds that a question waits for one call, with its retries. Then the server counts as
     [down](model-servers.md#when-a-server-is-down)."""
     batch: Annotated[int, Field(ge=1, le=512)] = 32

@@ -45,9 +45,6 @@ def up(installation: Installation) -> None:
                 bots.serve(process)
             if installation.settings().api.enabled:
                 _add_api(process)
-                # A bot in this process has added them already.
-                if not has_platform:
-                    process.health.add_metrics(metrics.model_server_metrics)
             elif not has_platform:
                 log.warning("%s, so only the workers and the scheduler run.", bots.NO_PLATFORM)
             _add_workers(process)
@@ -97,7 +94,6 @@ def api(installation: Installation, host: str | None, port: int | None, monitori
     """Serve the HTTP API and MCP until told to stop."""
     with running(installation, "api", monitoring, "The API is up.") as process:
         _add_api(process, host, port)
-        process.health.add_metrics(metrics.model_server_metrics)
         # There may be no scheduler to do this.
         process.every(_EXPIRY_SECONDS, lambda: audit.expire(process.database, installation.settings()))
 

@@ -1,11 +1,9 @@
 """Checks of the servers that embed and rerank. They are sent made-up texts, and no document."""
 
 import time
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from core.db.database import Database
-from core.models.calibration import reranker_name
 from core.models.remote.embedder import remote_embedder
 from core.models.remote.reranker import RemoteReranker, raw_scores
 from core.models.remote.scale import PAIRS
@@ -43,12 +41,13 @@ def embedding_server(chosen: ModelSettings, server: EmbeddingServer, database: D
 
 def rerank_server(chosen: ModelSettings, server: RerankServer) -> Finding:
     """Check that the server ranks test pairs as a reranker would, and takes a search's passages in time."""
-    scale = RemoteReranker(server, LocalReranker(chosen)).measure_scale()
+    reranker = RemoteReranker(server, LocalReranker(chosen))
+    scale = reranker.measure_scale()
     question, texts = next(iter(PAIRS.items()))
     started = time.monotonic()
     raw_scores(server, question, [f"{number}. {' '.join(texts * 2)}" for number in range(RERANKED)])
     seconds = time.monotonic() - started
-    is_fitted = chosen.calibration or reranker_name(chosen) == Path(chosen.reranker).name
+    is_fitted = chosen.calibration or reranker.is_local_model
     return passed(
         f'"{server.model}" reranks {RERANKED} passages in {seconds:.2f} seconds at {server.endpoint}. '
         f"Its scores are {'probabilities' if scale.are_probabilities else 'logits'}, and correlate at "

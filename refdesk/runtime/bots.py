@@ -19,7 +19,6 @@ from core.db.database import Database
 from core.errors import UsageError
 from core.settings.sources import LOOPBACK
 from ingest.extract.sandbox.attachments import read_attachment
-from refdesk.monitoring.metrics import model_server_metrics
 from refdesk.runtime.installation import Installation
 from refdesk.runtime.process import Process
 from refdesk.runtime.wiring import chat_service, load_models
@@ -49,7 +48,6 @@ def serve(process: Process, host: str | None = None) -> None:
         if registration.app_id:
             microsoft.token()
     load_models(settings)
-    process.health.add_metrics(model_server_metrics)
     if secrets:
         _, app_token, signing_secret = secrets
         database = _own_database(process)

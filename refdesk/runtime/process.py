@@ -14,6 +14,7 @@ from core.db.database import Database, connect, unreachable
 from core.errors import RefdeskError, UsageError
 from ingest.workers.scheduler import TICK_SECONDS
 from refdesk.monitoring.health import Health
+from refdesk.monitoring.metrics import model_server_metrics
 from refdesk.runtime.installation import Installation, start_log
 
 _STUCK_SECONDS = 300
@@ -62,6 +63,7 @@ def running(installation: Installation, role: str, monitoring: str | None, start
             raise SystemExit(0)
 
     start_log(installation, role)
+    health.add_metrics(model_server_metrics)
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, stop)
     if address:

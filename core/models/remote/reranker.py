@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any
 
 from core.background import in_background
@@ -17,6 +18,8 @@ from core.settings.model_servers import RerankServer
 # A server may get another model without this process seeing it fail.
 _SCALE_SECONDS = 600
 _LEAST_AGREEMENT = 0.6
+# llama.cpp, for one, runs some rerankers without an input that they need, and says nothing of it.
+_LEAST_AGREEMENT_WITH_ITSELF = 0.95
 _LEAST_QUERY_CHARACTERS = 300
 
 
@@ -26,6 +29,10 @@ class RemoteReranker:
 
     server: RerankServer
     local: LocalReranker
+
+    @property
+    def is_local_model(self) -> bool:
+        return Path(self.server.model).name == Path(self.local.chosen.reranker).name
 
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
         work = partial(self._score_on_server, query, texts)
@@ -42,6 +49,9 @@ class RemoteReranker:
         running = [in_background(partial(raw_scores, self.server, query, texts)) for query, texts in PAIRS.items()]
         remote = [score for future in running for score in future.result()]
         scale = fit_scale(remote, _local_scores(self.local))
+        if self.is_local_model and scale.agreement < _LEAST_AGREEMENT_WITH_ITSELF:
+            what = f"scores unlike the same model on this machine (a correlation of {scale.agreement:.2f} on test pairs)"
+            raise ServerError(self.server, f'{what}. Check that it can run "{self.server.model}"')
         if scale.agreement < _LEAST_AGREEMENT:
             what = f"does not tell answers from unrelated texts (a correlation of {scale.agreement:.2f} on test pairs)"
             raise ServerError(self.server, f'{what}. Check that "{self.server.model}" is a reranker')

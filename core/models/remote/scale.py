@@ -11,30 +11,30 @@ from dataclasses import dataclass
 
 import numpy
 
-# For each question: its answer, two texts on its subject that do not answer it, and one on another subject.
+# For each question: its answer, a near miss, a text on its subject, and one on another. So they span the whole scale.
 PAIRS = {
     "How many days of holiday do I get?": (
         "Time off: Full-time employees get 27 days of paid holiday a year, in addition to public holidays.",
+        "Time off: Days of holiday that you have not taken by December are carried over until March.",
         "Time off: Book your holiday in the staff portal. Your manager is asked to approve it.",
-        "Sick leave: Tell your team before ten o'clock. From the fourth day on you need a doctor's note.",
         "Releases: The build is signed and copied to the staging cluster, where the smoke tests run.",
     ),
     "who do i ask about a broken laptop": (
-        "Equipment: If your computer is damaged or will not start, write to the IT help desk, who will lend you one.",
+        "Equipment: If your laptop is broken, ask the IT help desk, who will repair it and lend you another.",
+        "Equipment: A broken laptop is wiped before it is recycled, and you are not asked to pay for it.",
         "Equipment: New colleagues choose between two laptops, which are replaced every three years.",
-        "Security: Lock your screen whenever you leave your desk, and keep the disk encrypted.",
         "Canteen: Soup and a vegetarian dish are served every day. Guests pay at the till.",
     ),
     "Can I expense a taxi to the airport?": (
-        "Travel: Taxis to and from the airport are reimbursed if no train runs at that hour. Keep the receipt.",
-        "Travel: Book flights in economy class through the travel agency, two weeks ahead where you can.",
-        "Expenses: Claims are paid with the next salary. Finance checks a sample of them each quarter.",
+        "Travel: You can expense a taxi to or from the airport if no train runs at that hour. Keep the receipt.",
+        "Travel: Parking at the airport can be expensed for up to five days.",
+        "Visitors: The office is twenty minutes from the airport, and there is a taxi rank outside.",
         "Brand: Leave a margin around the logo, and never place it on a photograph.",
     ),
     "vpn keeps dropping, how do i fix it": (
-        "Network: If the VPN disconnects often, update the client and switch its protocol from UDP to TCP.",
+        "Network: If the VPN keeps dropping, update the client and switch its protocol from UDP to TCP.",
+        "Network: If the office wifi keeps dropping, forget the network and join it again.",
         "Network: The VPN was introduced last spring, and has gateways in Dublin and Denver.",
-        "Office: The guest wifi has a new password each Monday, which reception hands out.",
         "Hiring: Every candidate meets two interviewers, who write their notes before they confer.",
     ),
 }

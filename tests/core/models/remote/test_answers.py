@@ -168,6 +168,18 @@ def test_a_reranker_that_turns_to_logits_is_measured_again(company, fake, served
     assert (reranker.score(LUNCH, texts), breaker.outages) == (expected, 1)
 
 
+def test_the_local_reranker_on_a_server_must_score_more_alike_than_another_need(company, fake, served):
+    def status_of(model):
+        company.configure(models={"rerank_server": served["rerank_server"] | {"model": model}})
+        chosen = company.settings().models
+        return run_check(lambda: model_servers.rerank_server(chosen, chosen.rerank_server)).status
+
+    assert status_of(LOCAL.reranker) == "ok"
+    right = fake.score
+    fake.score = lambda query, text: right(query, text) + made_up_vector(query + text)[0] / 3
+    assert [status_of(LOCAL.reranker), status_of("big")] == ["failed", "warning"]
+
+
 def test_doctor_tries_both_servers_with_made_up_texts(company, fake, served, refdesk, monkeypatch):
     for name, key in ENVIRONMENT.items():
         monkeypatch.setenv(name, key)
