@@ -32,7 +32,9 @@ class Encoder(torch.nn.Module):
             # Of the last layer, a reranker uses only the first token's result.
             rows = states[:, :1] if self.role == "reranker" and layer is base.encoder.layer[-1] else states
             own = layer.attention.self
-            attended = runtime_operator("MultiHeadAttention", heads, own.query(rows), own.key(states), own.value(states))
+            attended = runtime_operator(
+                "MultiHeadAttention", heads, own.query(rows), own.key(states), own.value(states)
+            )
             states = layer.feed_forward_chunk(layer.attention.output(attended, rows))
         if self.role == "reader":
             return self.model.qa_outputs(states)

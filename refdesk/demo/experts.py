@@ -3,14 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
-from core.hand_off.recipients import choose_recipients
-from core.hand_off.service import HandOffService
-from core.hand_off.types import HAND_OFF, PREVIEW, REPLY, Origin, Step
 from rich.text import Text
 
 from core.access.audience import Account, Audience
 from core.audit.log import ASK, Entry
 from core.db.database import Database
+from core.hand_off.recipients import choose_recipients
+from core.hand_off.service import HandOffService
+from core.hand_off.types import HAND_OFF, PREVIEW, REPLY, Origin, Step
 from core.runs import request_runs
 from core.search.verified import read_verified
 from core.settings.schema import Settings

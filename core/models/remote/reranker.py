@@ -50,7 +50,9 @@ class RemoteReranker:
         remote = [score for future in running for score in future.result()]
         scale = fit_scale(remote, _local_scores(self.local))
         if self.is_local_model and scale.agreement < _LEAST_AGREEMENT_WITH_ITSELF:
-            what = f"scores unlike the same model on this machine (a correlation of {scale.agreement:.2f} on test pairs)"
+            what = (
+                f"scores unlike the same model on this machine (a correlation of {scale.agreement:.2f} on test pairs)"
+            )
             raise ServerError(self.server, f'{what}. Check that it can run "{self.server.model}"')
         if scale.agreement < _LEAST_AGREEMENT:
             what = f"does not tell answers from unrelated texts (a correlation of {scale.agreement:.2f} on test pairs)"
