@@ -1,29 +1,48 @@
 """Whether an asked question is a stored one in other words, or only a near miss.
 
-Embedders and rerankers put "my bike" as close to "my dog" as any rewording. An entailment model tells them apart.
+Embedders and rerankers put "my bike" as close to "my dog" as any rewording. An entailment model tells them apart,
+together with a look at the words that differ.
 """
 
 import logging
 import math
-import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from core.errors import RefdeskError
 from core.language.question import parts_of, shortened, tidy
-from core.language.terms import terms
+from core.language.terms import words
 from core.models.calibration import Features, weighted_sum
 from core.models.model_set import ModelSet
+from core.models.reranker import LocalReranker
 from core.settings.schema import Settings
+from core.verified.differences import (
+    asks_for_other_kind,
+    has_other_direction,
+    has_other_name,
+    has_other_number,
+    subject_words,
+    unmatched,
+)
+from core.verified.respelling import respelled
+from core.verified.vectors import unit_of_distance
 
 # `bench/verified.py --fit` gives these.
-WEIGHTS = {"distance": -8.846, "entailed": 0.367, "contradicted": -0.183, "same_frame": -4.489, "answered": 0.299}
-THRESHOLD = -3.14
-_SAME_FRAME = 0.7
-_SYNONYMOUS = 0.8
+WEIGHTS = {
+    "entailed": 0.28,
+    "entailed_both_ways": 0.26,
+    "contradicted": -0.23,
+    "relevance": 0.3,
+    "same_frame": -5.01,
+    "added_in_same_frame": -3.34,
+    "added": 0.7,
+    "dropped": -1.46,
+    "dropped_share": 6.6,
+    "other_kind": -0.83,
+    "distance": -2.65,
+}
+THRESHOLD = -1.0
 _ANSWER_READ = 300
-_SMALL_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
-_NUMBER = re.compile(rf"(\d+(?:[.,]\d+)*)(k\b)?|\b({'|'.join(_SMALL_NUMBERS)})\b")
 log = logging.getLogger(__name__)
 
 
@@ -34,54 +53,68 @@ class Matcher:
 
     def fits(self, question: str, wording: str, answer: str, distance: float) -> bool:
         """Tell whether the answer to a stored wording answers a tidied question, which is at this distance from it."""
-        language = self.settings.search.language
-        stored = tidy(wording, language)
-        if question == stored:
+        if question == tidy(wording, self.settings.search.language):
             return True
-        # The answer would leave the other part of a question unanswered, and documents may answer both.
-        if len(parts_of(question, language)) > len(parts_of(wording, language)) or has_other_number(question, stored):
-            return False
         try:
-            features = self.features(question, stored, answer, distance)
+            features = self.features(question, wording, answer, distance)
         except RefdeskError as error:
             log.warning("%s Until then, a verified answer fits only its own wordings.", error)
             return False
-        # Where only a word or two is swapped, as "director" for "rep", each question must follow from the other.
-        asked, known = set(terms(question, language)), set(terms(stored, language))
-        is_swap = features["same_frame"] >= _SAME_FRAME and asked - known and known - asked
-        if is_swap and features["entailed_both_ways"] < _SYNONYMOUS:
-            return False
-        return weighted_sum(WEIGHTS, features) >= THRESHOLD
+        return features is not None and weighted_sum(WEIGHTS, features) >= THRESHOLD
 
-    def features(self, question: str, stored: str, answer: str, distance: float) -> Features:
-        """Return the signs of whether two tidied questions ask the same."""
-        judge, asked, known = self.models.entailment.judge, f"{shortened(question)}?", f"{stored}?"
-        verdicts = [judge(known, asked), judge(asked, known)]
-        exchange = f'An employee asks: "{known}" The reply is: "{answer[:_ANSWER_READ]}"'
+    def features(self, question: str, wording: str, answer: str, distance: float) -> Features | None:
+        """Return the signs of whether a tidied question asks what a wording does, or None if it plainly does not."""
+        language, vocabulary = self.settings.search.language, self.models.vocabulary
+        # The answer would leave the other part of a question unanswered, and documents may answer both.
+        if len(parts_of(question, language)) > len(parts_of(wording, language)):
+            return None
+        stored, answer = shortened(tidy(wording, language)), answer[:_ANSWER_READ]
+        asked = respelled(shortened(question), stored, language, vocabulary)
+        if has_other_number(question, tidy(wording, language)):
+            return None
+        if language == "en" and (has_other_direction(asked, stored) or has_other_name(asked, wording, vocabulary)):
+            return None
+        judge = self.models.entailment.judge
+        verdicts = [judge(f"{stored}?", f"{asked}?"), judge(f"{asked}?", f"{stored}?")]
+        # The weights are fitted to the local reranker, so a rerank server is not asked.
+        [relevance] = LocalReranker(self.settings.models).score(asked, [f"{stored}? {answer}"])
+        added, dropped = self._distances_of_differing_words(asked, stored, answer)
+        same_frame = SequenceMatcher(None, asked.split(), stored.split()).ratio()
         return {
             "distance": distance,
-            # A rewording often adds or drops a detail, so it is enough that either question follows from the other.
+            # A rewording often adds or drops a detail, so that only one question follows from the other.
             "entailed": _logit(max(verdict.entailed for verdict in verdicts)),
-            "entailed_both_ways": min(verdict.entailed for verdict in verdicts),
+            "entailed_both_ways": _logit(min(verdict.entailed for verdict in verdicts)),
             "contradicted": _logit(max(verdict.contradicted for verdict in verdicts)),
-            # Shared words alone bring two questions close. The more they share, the more the others must agree.
-            "same_frame": SequenceMatcher(None, question.split(), stored.split()).ratio(),
-            "answered": _logit(judge(exchange, f'This answers the question "{asked}"').entailed),
+            "relevance": relevance,
+            # Shared words alone make two questions look alike. The more they share, the more a new word matters.
+            "same_frame": same_frame,
+            "added_in_same_frame": max(added, default=0) * same_frame,
+            "added": sum(added),
+            "dropped": sum(dropped),
+            "dropped_share": sum(dropped) / max(len(subject_words(stored, language)), 1),
+            "other_kind": float(language == "en" and asks_for_other_kind(asked, stored)),
         }
 
+    def _distances_of_differing_words(self, asked: str, stored: str, answer: str) -> tuple[list[float], list[float]]:
+        """Return how far each added word, and each dropped one, is from the nearest word of the other question.
 
-def has_other_number(question: str, stored: str) -> bool:
-    """Tell whether each question has a number that the other lacks, such as another year, amount or error code."""
-    asked, known = _numbers(question), _numbers(stored)
-    return bool(asked - known and known - asked)
+        A word that the answer has does not count as added. Unrelated words are about 1 apart.
+        """
+        language, name = self.settings.search.language, self.settings.models.embedder
+        added, dropped = unmatched(asked, f"{stored} {answer}", language), unmatched(stored, asked, language)
+        ours, theirs = words(asked, language), words(stored, language)
+        if not (needed := [*dict.fromkeys([*added, *dropped, *(theirs if added else ()), *(ours if dropped else ())])]):
+            return [], []
+        if not (embedder := self.models.embedder_named(name)):
+            raise RefdeskError(f'The model "{name}" (models.embedder) cannot be loaded.')
+        vectors = dict(zip(needed, embedder.embed_queries(needed), strict=True))
+        unit = unit_of_distance(name, embedder)
 
+        def distance(word: str, others: list[str]) -> float:
+            return min((float(1 - vectors[word] @ vectors[other]) / unit for other in others), default=1.0)
 
-def _numbers(text: str) -> set[str]:
-    """Return the numbers in a text as digits, so that "5,000" is "5k" and "8" is "eight"."""
-    found = set()
-    for digits, thousands, word in _NUMBER.findall(text):
-        found.add(str(_SMALL_NUMBERS.index(word) + 1) if word else digits.replace(",", "") + "000" * bool(thousands))
-    return found
+        return [distance(word, theirs) for word in added], [distance(word, ours) for word in dropped]
 
 
 def _logit(probability: float) -> float:

@@ -58,12 +58,19 @@ class QuestionVectors:
         for model, stored in by_model.items():
             name = model.rpartition(" ")[0]
             if embedder := name and self.models.embedder_named(name):
-                if name not in _UNRELATED_DISTANCE:
-                    _UNRELATED_DISTANCE[name] = unrelated_distance(embedder)
-                distances = (1 - stored.vectors @ embedder.embed_queries([question])[0]) / _UNRELATED_DISTANCE[name]
+                unit = unit_of_distance(name, embedder)
+                distances = (1 - stored.vectors @ embedder.embed_queries([question])[0]) / unit
                 for row in numpy.flatnonzero(distances <= NEAR):
                     found.append(Near(float(distances[row]), stored.references[row], stored.positions[row]))
         return sorted(found)
+
+    def are_near(self, question: str, other: str) -> bool:
+        """Tell whether two questions are near each other. Without an embedder, none are."""
+        name, language = self.settings.models.embedder, self.settings.search.language
+        if not (embedder := self.models.embedder_named(name)):
+            return False
+        first, second = embedder.embed_queries([tidy(question, language), tidy(other, language)])
+        return bool((1 - first @ second) / unit_of_distance(name, embedder) <= NEAR)
 
     def put(self, connection: Connection, id: int, wordings: Sequence[str]) -> None:
         """Store the vectors of an answer's wordings. Without an embedder, they are left for a later question."""
@@ -92,6 +99,13 @@ class QuestionVectors:
             for answer in answers:
                 self.put(connection, answer.id, answer.wordings)
         return bool(answers)
+
+
+def unit_of_distance(name: str, embedder: Embedder) -> float:
+    """Return the cosine distance of unrelated questions for the embedder of this name. It is measured once."""
+    if name not in _UNRELATED_DISTANCE:
+        _UNRELATED_DISTANCE[name] = unrelated_distance(embedder)
+    return _UNRELATED_DISTANCE[name]
 
 
 @lru_cache(maxsize=1)
@@ -123,7 +137,8 @@ class _SharingEmbedder:
         self._last = lru_cache(maxsize=1)(embedder.embed_queries)
 
     def embed_queries(self, texts: Sequence[str]) -> Vectors:
-        return self._last(tuple(texts))
+        # The matcher embeds several words between the two uses of the question.
+        return self._last(tuple(texts)) if len(texts) == 1 else self._embedder.embed_queries(texts)
 
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
         return self._embedder.embed_passages(texts)
