@@ -43,11 +43,6 @@ def reach_account(context: MessageContext, address: str, user: str, route: dict[
         return None
 
 
-def tell(context: MessageContext, address: str, post: Post) -> bool:
-    """Send someone a direct message. Return False if `reach` finds no account, or the platform refuses."""
-    return send_to(reach(context, address), post)
-
-
 def send_to(theirs: MessageContext | None, post: Post) -> bool:
     """Send a direct message to whom `reach` has found, and tell whether the platform took it."""
     if theirs:

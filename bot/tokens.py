@@ -60,7 +60,7 @@ def _add(context: MessageContext) -> None:
 
 def _why_not(context: MessageContext) -> str | None:
     """Return why the sender gets no token, if that is so. A guest's would outlast their invitation unnoticed."""
-    if context.reader.standing != "employee" or not (is_in_pilot(context.settings, context.reader) or context.is_admin):
+    if context.reader.standing != "employee" or not is_in_pilot(context.settings, context.account, context.reader):
         return f"I cannot give a token to your account. Please contact {context.contact}."
     if sum(not token.has_expired for token in store.tokens_of(context.database, _addresses(context))) >= _MAX_TOKENS:
         return f"You already have {_MAX_TOKENS} tokens. Send me token list, and remove one."

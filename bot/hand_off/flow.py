@@ -24,5 +24,5 @@ def apologize(context: MessageContext) -> None:
         with context.optional("taking the hand-off back"):
             service_of(context).take_back(auditing.entry_without_actor(context, HAND_OFF), id_in(context))
     if message.kind is not Kind.HAND_OFF_NOTICE:
-        typed = message.fields.get(replying.REPLY_FIELD) or message.fields.get(asking.QUESTION_FIELD, "")
+        typed = replying.typed_in(message.fields) or message.fields.get(asking.QUESTION_FIELD, "")
         show(context, with_typed(context.apology, typed))

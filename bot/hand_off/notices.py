@@ -41,11 +41,12 @@ def send_notice(context: MessageContext) -> None:
 
 
 def _tell_experts(context: MessageContext, hand_off: HandOff, post: Post, thread: dict[str, str] | None) -> bool:
-    """Send a post to the expert whom the notice is for, or to their channel or its thread if that is still safe."""
+    """Send a post to the expert whom the notice is for, or to their channel. If that is unsafe by now, to each."""
     if not hand_off.channel:
         return contacts.send_to(reach_expert(context, context.message.sender), post)
     if not (channel := contacts.find_channel(context, hand_off.channel)):
-        return False
+        sent = [contacts.send_to(reach_expert(context, address), post) for address in hand_off.people]
+        return any(sent)
     context.platform.post_in(thread or channel.place, post)
     return True
 

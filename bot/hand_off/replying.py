@@ -79,7 +79,7 @@ def reply(context: MessageContext) -> None:
     try:
         hand_off = service.for_expert(action, context.account, id_in(context))
     except HandOffError as error:
-        show(context, with_typed(str(error), text))
+        show(context, with_typed(str(error), typed_in(typed)))
         return
     try:
         sent = service.reply(action, context.account, hand_off.id, text)
@@ -94,8 +94,24 @@ def reply(context: MessageContext) -> None:
         # The message counts as replied to only once it is saved too, so that a failure of that is not silent.
         contacts.send_to(context, confirmation)
         _save(context, sent)
+    elif _access_in(typed):
+        words = f'{confirmation.words} I did not save it, since you chose "{_WAYS_TO_SAVE[_UNSAVED]}".'
+        show(context, with_typed(words, typed_in(typed)))
     else:
         show(context, confirmation)
+
+
+def typed_in(fields: Mapping[str, str]) -> str:
+    """Return what an expert typed into the form, as a text to give back to them."""
+    lines = [fields.get(REPLY_FIELD, ""), *_access_in(fields)]
+    if fields.get(SAVE_FIELD) in (EVERYONE, _NAMED):
+        lines.append(f"Question: {fields.get(SAVED_QUESTION_FIELD, '')}")
+    return "\n".join(lines)
+
+
+def _access_in(fields: Mapping[str, str]) -> list[str]:
+    """Return the sources and the readers that were typed, each after its label."""
+    return [f"{each.label}: {fields[each.name]}" for each in access_fields() if fields.get(each.name, "").strip()]
 
 
 def _save(context: MessageContext, reply: ExpertReply) -> None:

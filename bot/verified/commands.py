@@ -35,6 +35,7 @@ _FLAG = re.compile(
     rf"\s+{_DASHES}(?P<name>[\w-]+)(?:={{0,1}}\s*?[\"“'\u2018](?P<quoted>.*?)[\"”'\u2019]|=?(?P<bare>.*?))(?={_NEXT_FLAG})",
     re.IGNORECASE | re.DOTALL,
 )
+_LIKE_A_FLAG = re.compile(rf"\s{_DASHES}[a-z]", re.IGNORECASE)
 _PAGE = 20
 _NO_REPLY = (
     "I found no reply of mine to a question just before this, or you cannot read its sources. "
@@ -73,7 +74,13 @@ def _write(context: MessageContext, verb: str, id: int, given: Typed) -> None:
         context.reply_privately(Post(_NO_REPLY))
         return
     subject = replace(subject, typed=subject.typed | given)
-    if verb == "approve":
+    if any(_LIKE_A_FLAG.search(value) for value in given.values()):
+        # A misspelt --source or --readers would otherwise leave the answer open to more people than was meant.
+        editing.open_form(context, subject, "A flag seems to have become part of a text. Please check it, and save.")
+    elif verb in ("approve", "correct") and "respond" in context.message.place:
+        # A slash command does not say which message it stands under.
+        editing.open_form(context, subject, "Please check that this is the reply you mean, and save.")
+    elif verb == "approve":
         editing.approve(context, subject)
     elif given and subject.typed.get("question") and subject.typed.get("text"):
         editing.submit(context, subject.value, subject.typed)

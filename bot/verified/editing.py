@@ -203,4 +203,10 @@ def _showing_newer(context: MessageContext, id: int) -> Iterator[None]:
 def _tell_state(context: MessageContext, id: int, words: str) -> None:
     """Reply with these words, and with the answer as it is now if the sender may read it."""
     answers = context.questions.verified.readable(context.account, id)
-    context.reply_privately(posts.for_expert(context.settings, answers[0], words) if answers else Post(words))
+    if not answers:
+        context.reply_privately(Post(words))
+        return
+    for other in context.questions.verified.with_same_question(context.account, answers[0]):
+        remove = f"{context.platform.prefix}verified remove {other}"
+        words += f" Answer {other} has the same question, and is still given to its readers. {remove} retires it."
+    context.reply_privately(posts.for_expert(context.settings, answers[0], words))

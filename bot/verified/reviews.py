@@ -12,6 +12,7 @@ from bot.platform import Post, Unavailable
 from bot.verified import posts
 from core.db.database import Database
 from core.db.queries import Queries
+from core.search.verified import ReviewReason
 from core.settings.schema import Settings
 from core.verified.reviews import AUTHOR_LEFT, LEASE, Review, claim_review, due_reviews, record_asked, release_review
 from core.verified.service import version_of
@@ -66,9 +67,17 @@ def _reach(context: MessageContext, review: Review, *, admins: bool) -> list[Mes
     for address in addresses:
         if not (theirs := contacts.reach(context, address)):
             continue
-        if theirs.is_admin or (not admins and theirs.is_expert):
+        if theirs.is_admin if admins else _can_review(theirs, review):
             people[theirs.message.sender] = theirs
     return list(people.values())
+
+
+def _can_review(author: MessageContext, review: Review) -> bool:
+    """Tell whether the author has the standing, and can be shown the answer. Nobody can once a source is gone."""
+    if not (author.is_admin or author.is_expert):
+        return False
+    is_gone = review.reason == ReviewReason.SOURCE_GONE
+    return is_gone or bool(author.questions.verified.readable(author.account, review.id))
 
 
 def _tell_all(people: list[MessageContext], review: Review, *, admins: bool) -> bool:

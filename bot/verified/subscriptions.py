@@ -33,7 +33,7 @@ def subscribe(context: MessageContext) -> None:
         return
     seen, address = feedback.reply_seen(context), context.reader.address
     asked = {"id": seen and seen[0], "address": address, "platform": context.platform.name, "limit": _MAX_OPEN}
-    if not is_in_pilot(context.settings, context.reader) and not context.is_admin:
+    if not is_in_pilot(context.settings, context.account, context.reader):
         words = f"I am in a pilot, and your account is not part of it yet. To join, contact {context.contact}."
     elif not (rows := context.database.run(SQL["subscribe"], **asked)):
         words = "I no longer have that question. Please ask it again."
@@ -75,10 +75,10 @@ def _tell(theirs: MessageContext, question: Any, reply: VerifiedReply) -> bool:
     entry = replace(auditing.entry(theirs, "verified notice"), message_id=None, place="direct", person=address)
     id = audit.record(theirs.database, replace(entry, audience=[address], shown=reply.drawn_on))
     shown = posts.for_reader(theirs.settings, answer)
-    # An answer to a group of questions may miss this one's point, so the reader sees what it answers.
+    # An answer to a group of questions may miss this one's point. Its own question may be someone's private words.
     lead = shown.words
     if answer.reference in question.written_for_it and answer.question.casefold() != question.text.casefold():
-        lead = f"An expert has answered “{answer.question}” {lead}"
+        lead = f"An expert has answered a question like it. {lead}"
     quotes = (Quote(question.text), posts.own_words(lead), *shown.quotes)
     if contacts.send_to(theirs, replace(shown, words="You wanted to be told about this question:", quotes=quotes)):
         return True

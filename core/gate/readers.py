@@ -149,8 +149,10 @@ def is_admin(settings: Settings, account: Account, reader: Reader) -> bool:
     return not account.guest and not set(reader.names).isdisjoint(settings.organization.admins)
 
 
-def is_in_pilot(settings: Settings, reader: Reader) -> bool:
-    """Tell whether `chat.pilot` is empty, or names the reader by address, by group or as one of "everyone"."""
+def is_in_pilot(settings: Settings, account: Account, reader: Reader) -> bool:
+    """Tell whether this is an admin, or `chat.pilot` is empty or names them by address, by group or as "everyone"."""
+    if is_admin(settings, account, reader):
+        return True
     pilot = settings.chat.pilot
     groups = {named_group(settings, name.removeprefix("group:")) for name in pilot if name.startswith("group:")}
     everyone = EVERYONE in pilot and reader.standing == "employee"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from core.audit.log import API, ASK, MCP, SEARCH
 from core.db.database import Database
 from core.db.queries import Queries
-from core.gate.readers import Reader, identify, is_admin, is_in_pilot
+from core.gate.readers import Reader, identify, is_in_pilot
 from core.gate.scope import is_paused
 from core.language.small_talk import reply_to_small_talk
 from core.questions.request import Declined, Request
@@ -21,8 +21,11 @@ class Admission:
     database: Database
     settings: Settings
 
-    def reason_to_decline(self, request: Request) -> Declined | None:
-        """Return why the request is turned away, or None. A question or a search counts towards the rate limit."""
+    def reason_to_decline(self, request: Request, *, counts: bool = False) -> Declined | None:
+        """Return why the request is turned away, or None.
+
+        A question or a search counts towards the rate limit, and with `counts` so does any other request.
+        """
         with self.database.snapshot() as connection:
             [reader] = identify(connection, self.settings, [request.asker])
             paused = is_paused(connection)
@@ -30,14 +33,14 @@ class Admission:
             return _why_barred(request, reader)
         if paused:
             return Declined.PAUSED
-        if not is_in_pilot(self.settings, reader) and not is_admin(self.settings, request.asker, reader):
+        if not is_in_pilot(self.settings, request.asker, reader):
             return Declined.NOT_IN_PILOT
         if len(request.text) > self.settings.chat.question_length:
             return Declined.TOO_LONG
         # Answering everything would never shorten a long queue.
         if request.backlogged:
             return Declined.BUSY
-        if _counts_as_a_question(request) and not self._is_within_rate_limit(request):
+        if (counts or _counts_as_a_question(request)) and not self._is_within_rate_limit(request):
             return Declined.TOO_MANY
         return None
 

@@ -58,18 +58,23 @@ class Draft:
             raise DraftError("review_days", f"The review must be in 0 to {MAX_REVIEW_DAYS:,} days.")
         question = one_line(_words("question", "The question", self.question, MAX_QUESTION))
         rewordings = (one_line(_words("rewordings", "A rewording", each, MAX_QUESTION)) for each in self.rewordings)
-        try:
-            readers = TypeAdapter(Readers).validate_python([_storable(reader) for reader in self.readers])
-        except ValidationError as error:
-            raise DraftError("readers", f"The reader {error.errors()[0]['ctx']['error']}.") from None
+        readers = checked_readers(self.readers)
         return replace(
             self,
             question=question,
             text=_words("text", "The answer", self.text, MAX_TEXT),
             rewordings=tuple(each for each in dict.fromkeys(rewordings) if each != question),
             sources=tuple(map(_storable, self.sources)),
-            readers=tuple(dict.fromkeys(readers)),
+            readers=readers,
         )
+
+
+def checked_readers(readers: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the readers cleaned and without repeats, or raise a `DraftError`."""
+    try:
+        return tuple(dict.fromkeys(TypeAdapter(Readers).validate_python([_storable(reader) for reader in readers])))
+    except ValidationError as error:
+        raise DraftError("readers", f"The reader {error.errors()[0]['ctx']['error']}.") from None
 
 
 def _words(field: str, label: str, text: str, most: int) -> str:

@@ -41,7 +41,7 @@ def due_reviews(database: Database, settings: Settings, id: int | None = None) -
     for account, reader in zip(accounts, readers, strict=True):
         if is_expert_or_admin(settings, account, reader):
             may_review.add(account.address)
-        elif reader.standing == "barred" and not reader.blocked:
+        elif reader.standing != "employee" and not reader.blocked:
             has_left.add(account.address)
 
     reviews = []
@@ -51,6 +51,9 @@ def due_reviews(database: Database, settings: Settings, id: int | None = None) -
         was_asked_for = reason == row.review_asked_for and (author or row.review_asked_admins)
         if reason and not was_asked_for:
             reviews.append(Review(id=row.id, reason=reason, verified=row.verified, author=author))
+        elif row.review_asked_for and not reason:
+            # The reason has passed by itself, as when an edit is undone. If it comes again, someone must be asked.
+            database.run(SQL["forget_asked"], id=row.id)
     return reviews
 
 

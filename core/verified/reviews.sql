@@ -17,3 +17,6 @@ UPDATE verified_answer SET review_claimed_until = '-infinity' WHERE id = %(id)s 
 UPDATE verified_answer
 SET review_asked_for = %(reason)s, review_asked_admins = %(admins)s, review_claimed_until = '-infinity'
 WHERE id = %(id)s AND verified = %(verified)s;
+
+-- name: forget_asked
+UPDATE verified_answer SET review_asked_for = NULL WHERE id = %(id)s;

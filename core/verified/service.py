@@ -12,6 +12,7 @@ from core.documents.lookup import CallerScope, find_named, suggest_titles
 from core.errors import RefdeskError
 from core.gate.readers import Reader, identify, is_admin
 from core.gate.scope import author_scope, is_paused, open_scope
+from core.language.question import tidy
 from core.search.query import Query
 from core.search.scoped import ScopedIndex
 from core.search.verified import ReviewReason, VerifiedAnswer, read_verified
@@ -71,9 +72,12 @@ class VerifiedService:
         candidates = []
         for choice in choices:
             people = tuple(each for each in choice.people if self._is_someone_else(each, asker))
-            if people or choice.channel:
+            if people:
                 candidates.append(replace(choice, people=people, closest=closest))
         return candidates or [Experts(people=(), closest=closest)]
+
+    def is_expert_or_admin(self, account: Account) -> bool:
+        return is_expert_or_admin(self.settings, account, self._reader(account))
 
     def may_verify(self, account: Account, question: str, sources: Sequence[Document] = ()) -> bool:
         """Tell whether this is an admin, or an expert whose areas cover an answer to this question.
@@ -100,6 +104,13 @@ class VerifiedService:
         # An author need not be among the readers, so the sources are confirmed by themselves.
         withheld = index.unconfirmed([document for answer in answers for document in answer.sources])
         return [answer for answer in answers if withheld.isdisjoint(answer.sources)]
+
+    def with_same_question(self, account: Account, answer: VerifiedAnswer) -> list[int]:
+        """Return the ids of the other answers that this person may read, and that have this one's question."""
+        language = self.settings.search.language
+        question = tidy(answer.question, language)
+        near = self.open_index(Audience(account)).verified({each.reference for each in self.vectors.near(question)})
+        return [each.id for each in near if each.id != answer.id and tidy(each.question, language) == question]
 
     def changeable(self, action: Entry, account: Account, id: int) -> VerifiedAnswer:
         """Return an answer that this person may read, and wrote or may verify. Otherwise raise."""
@@ -162,11 +173,14 @@ class VerifiedService:
     def _save(self, action: Entry, account: Account, draft: Draft, id: int | None, answers: Sequence[int] = ()) -> int:
         """Check the draft and its author's rights, and store it with its vectors."""
         draft, author = draft.checked(), self._reader(account)
-        if not is_expert_or_admin(self.settings, account, author):
+        if not self.is_expert_or_admin(account):
             raise self._refusal(action, account, "Only experts and admins may verify answers.")
         sources = self._sources(account, draft.sources)
         if not self.may_verify(account, draft.question, sources):
             raise self._refusal(action, account, "That answer is outside their area. An admin may verify it.")
+        for rewording in draft.rewordings:
+            if not (self.vectors.are_near(draft.question, rewording) or self.may_verify(account, rewording, sources)):
+                raise DraftError("rewordings", f'"{rewording}" is unlike the question, and outside the expert\'s area.')
         # A model that is still to be loaded must not hold the transaction open.
         self.vectors.models.embedder_named(self.settings.models.embedder)
         with store.writing(self.database) as connection:

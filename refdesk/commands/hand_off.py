@@ -14,7 +14,7 @@ from core.hand_off.recipients import choose_recipients
 from core.hand_off.service import HandOffService
 from core.hand_off.types import HAND_OFF, PREVIEW, REPLY, HandOff, HandOffError, Origin, Step
 from core.language.wording import listing
-from core.verified.draft import Draft
+from core.verified.draft import Draft, checked_readers
 from refdesk.cli.operator import operator_entry
 from refdesk.cli.terminal import say
 from refdesk.runtime.installation import Installation
@@ -110,6 +110,8 @@ class TerminalHandOffs:
 
     def _reply(self, id: int, text: str, readers: tuple[str, ...]) -> None:
         """Reply, and with readers also save the reply as a verified answer."""
+        # Without READERS, the text's first word stands in their place, and the rest must not be sent.
+        checked_readers(readers)
         reply = self._service.reply(self._action(REPLY), self.account, id, text)
         say(f"Your reply waits for {reply.hand_off.asker}.")
         if readers:

@@ -10,7 +10,7 @@ from rich.text import Text
 from core.access.audience import Account
 from core.db.database import Database
 from core.errors import RefdeskError, UsageError
-from core.gate.readers import addresses_of, identify, is_admin, is_in_pilot
+from core.gate.readers import addresses_of, identify, is_in_pilot
 from core.language.text import one_line
 from core.settings.schema import Settings
 from core.settings.values import Interval
@@ -87,7 +87,7 @@ def _warn_of_standing(database: Database, settings: Settings, account: Account) 
         [reader] = identify(connection, settings, [replace(account, guest=False)])
     if reader.standing == "barred":
         warn(f"The token reads nothing for now, because {reader.reason}.")
-    elif not is_in_pilot(settings, reader) and not is_admin(settings, account, reader):
+    elif not is_in_pilot(settings, account, reader):
         warn("The token reads nothing for now, because the person is not in chat.pilot.")
     elif reader.standing == "guest" and not account.guest:
         warn(f"The token reads only what is granted to this person or their groups, because {reader.reason}.")

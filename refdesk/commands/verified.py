@@ -67,12 +67,15 @@ def confirm(installation: Installation, id: int, author: str | None, *, as_json:
     with installation.database() as database:
         answer = _stored(database, id)
         require_sources(answer)
+        service = _service(installation, database)
         if author:
-            _service(installation, database).confirm(action, account_of(author), id)
-        elif answer.author:
-            store.renew(database, replace(action, person=answer.author), id)
-        else:
+            service.confirm(action, account_of(author), id)
+        elif not answer.author:
             raise RefdeskError(f"The author of verified answer {id} has been erased. Name another with --as.")
+        elif not service.is_expert_or_admin(account_of(answer.author)):
+            raise RefdeskError(f"{answer.author} has left, or is no longer an expert. Name another with --as.")
+        else:
+            store.renew(database, replace(action, person=answer.author), id)
         _report("Renewed", _stored(database, id), as_json=as_json)
 
 

@@ -25,11 +25,11 @@ from refdesk.commands.questions import reply_to, request_of
 from refdesk.runtime.wiring import verified_service
 
 _MAYA, _PRIYA = Account("maya@larkspur.example"), Account("priya@larkspur.example")
-_QUESTION = "Can I have a private parcel delivered to the office?"
-_REWORDING = "is it ok to get personal packages sent to work"
+_QUESTION = "Can I have my online orders delivered to work?"
+_REWORDING = "ok to get stuff I order online sent to the office"
 _ANSWER = "Yes. Put your name and team on it, and collect it from reception."
 _SOURCE, _FILE = "Office guide", "handbook/office-guide.md"
-_EDIT = "Private parcels are delivered to the lockers beside the bike parking."
+_EDIT = "Your online orders can be delivered to work. They go into the lockers beside the bike parking."
 _CORRECTED = "Yes. Put your name on it, and collect it from the lockers beside the bike parking."
 
 

@@ -4,10 +4,12 @@ import random
 import re
 from collections import deque
 from dataclasses import replace
+from itertools import product
 
 import pytest
 
 from bot import rosters
+from bot.verified.flow import queue_messages
 from core.conversation import pages
 from core.documents.document import list_documents
 from core.gate import members as kept
@@ -76,11 +78,12 @@ def verify_some(company, readers):
     kinds = [(widest[:2], []), ([], ["everyone"]), ([], rng.sample(STAFF, 2)), (widest[:1], [*rng.sample(STAFF, 3)])]
     for (marker, question), (sources, named) in zip(VERIFIED.items(), kinds, strict=True):
         addresses = tuple(each if each == "everyone" else f"{each}@acme.example" for each in named)
-        draft = Draft(question=question, text=f"Dial 7700{marker}.", readers=addresses)
+        wordings = (f"{question} 7700{marker}", question)
+        draft = Draft(question=wordings[0], rewordings=wordings[1:], text=f"Dial 7700{marker}.", readers=addresses)
         action = operator_entry("verified add", person="zed@acme.example")
         with company.database.transaction() as connection:
             id = save(connection, company.settings(), action, draft, [documents[each] for each in sources], None)
-            company.service_for(company.settings()).verified.vectors.put(connection, id, [question])
+            company.service_for(company.settings()).verified.vectors.put(connection, id, wordings)
         allowed = employees if named == ["everyone"] else set(named or STANDINGS) | (set() if named else {"fay"})
         found[marker] = allowed.intersection(*(readers[each] for each in sources))
     return found
@@ -246,6 +249,37 @@ def test_no_marker_is_shown_to_anyone_who_may_not_read_it_and_channels_see_no_si
     monkeypatch.setattr(Pipeline, "answer_privately", lambda *_: None)
     monkeypatch.setattr(IntentMessage, "answer_privately", lambda *_: None)
     assert converse(random.Random(seed), connect(), readers)[2] == seen
+
+
+def test_no_marker_leaks_from_lists_of_verified_answers_their_reviews_or_the_news_of_them(company, fake, connect):
+    readers = build(random.Random(0), company, fake)
+    organization = {"admins": [f"{name}@acme.example" for name in STAFF]}
+    company.configure(organization, wiki=WIKI, chat={"questions_per_minute": 999})
+    chat, run = connect(), company.database.run
+
+    def markers_of(posts):
+        return {(post.place, marker) for post in posts for marker in MARKER.findall(post.everything)}
+
+    def said_unasked():
+        before = len(fake.shown)
+        for _ in range(2):
+            queue_messages(company.database, company.settings(), chat.inbox.platform.name)
+            chat.settle()
+        return markers_of(fake.shown[before:])
+
+    def allowed(people):
+        return {(name, marker) for marker in VERIFIED for name in people if name in readers[marker]}
+
+    assert markers_of(post for who in STAFF for post in chat.do("direct", who, "verified list")) == allowed(STAFF)
+    run("UPDATE verified_answer SET hidden = true")
+    for who, question in product([*STAFF, "gil"], VERIFIED.values()):
+        chat.change_subject()
+        chat.do("click", who, chat.do("direct", who, question)[0], "subscribe")
+    run("UPDATE verified_answer SET hidden = false")
+    run("UPDATE subscription SET checked = '-infinity'")
+    assert said_unasked() == allowed([*STAFF, "gil"]) != set(product([*STAFF, "gil"], VERIFIED))
+    run("UPDATE verified_answer SET review_days = 0")
+    assert {each for each in said_unasked() if each[1] in VERIFIED} == allowed(STAFF)
 
 
 def test_model_that_looks_up_and_repeats_all_that_it_can_shows_no_marker_to_anyone_who_may_not_read_it(

@@ -210,6 +210,13 @@ def test_experts_channel_that_outsiders_share_gets_nothing(desk, fake):
     assert places(desk.hand_off("ann")) == ["bob"]
 
 
+def test_reminder_goes_to_each_expert_if_their_channel_has_become_shared(desk, fake):
+    with_channel(desk)
+    assert places(desk.hand_off("ann")) == ["pets"]
+    fake.rooms["pets"].kind = "shared"
+    assert places(desk.wait(3)) == ["bob"]
+
+
 def test_asker_is_told_of_each_expert_who_cannot_be_reached(desk, fake):
     absent = "absent@acme.example"
     desk.configure(experts={"pets": PETS | {"people": [absent]}})
@@ -407,6 +414,12 @@ def test_expert_replies_and_saves_a_verified_answer_in_one_step_for_the_readers_
     [question] = desk.hand_off("dee")
     desk.reply("bob", question, "Yes, in a cage.", save="everyone")
     assert gets_it("dee")
+
+
+def test_expert_who_names_readers_but_does_not_choose_to_save_is_told_so(desk):
+    [question] = desk.hand_off("ann")
+    _, told = desk.reply("bob", question, readers=ANN)
+    assert "I did not save it" in told.text and f"Readers: {ANN}" in told.text
 
 
 def test_what_people_type_stays_text(desk):

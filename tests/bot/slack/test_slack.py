@@ -205,7 +205,7 @@ def test_home_names_no_document_or_person_and_its_controls_are_checked_at_the_cl
     [post] = chat.do("click", "ann", fake.homes["ann"], "prompt", question=BONUS)
     assert (post.place, "9 percent" in post.text) == ("ann", True)
     [row] = [block["elements"] for block in fake.homes["cy"].body["blocks"] if block["type"] == "actions"]
-    del row[:-1]
+    row[:] = [button for button in row if button["value"].endswith("gaps")]
     assert "last 30 days" in chat.do("click", "cy", fake.homes["cy"], "prompt")[0].text
     chat.configure({"admins": ["ann@acme.example"]})
     assert "Only Refdesk's admins" in chat.do("click", "cy", fake.homes["cy"], "prompt")[0].text

@@ -97,3 +97,12 @@ def test_written_answer_is_approved_word_for_word_without_asking_the_model_again
     calls = len(llm.prompts)
     desk.say("cy", "verified approve")
     assert [row.text for row in desk.stored()] == ["Lunch is at noon."] and len(llm.prompts) == calls
+
+
+@pytest.mark.parametrize("fake", [FakeSlack], indirect=True)
+def test_slash_command_shows_which_reply_it_would_save(desk):
+    desk.chat.do("command", "ann", "When is lunch served?")
+    posts = desk.chat.do("command", "ann", "verified correct --answer At one.")
+    [form] = filter(desk.fake.is_form, posts)
+    assert desk.fake.fields(form)["question"] == "When is lunch served?" and not desk.stored()
+    assert "I saved" in desk.save("ann", form).text

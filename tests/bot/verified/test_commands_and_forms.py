@@ -125,3 +125,27 @@ def test_experts_text_stays_text_and_a_channel_sees_nothing_of_a_command(desk):
     assert text in desk.save("cy", form, question=KEYS, text=text, readers="everyone").text
     [answer] = desk.chat.do("mention", "bob", "general", KEYS)
     assert (answer.place, text in answer.text, answer.links) == ("general", True, [])
+
+
+@pytest.mark.parametrize(
+    "flags", ["--answer In March. --sources Bonus plan", '--answer "Sales" get it in March. --source "Bonus plan"']
+)
+def test_flag_that_becomes_part_of_a_text_gives_the_form_and_not_an_open_answer(desk, flags):
+    form = desk.say("ann", f"verified add --question When is the bonus paid? {flags} --readers everyone")
+    assert "Bonus plan" in desk.fake.fields(form)["text"] and not desk.stored()
+    desk.add("ann", "When is the bonus paid?", "In March.", "--source Bonus plan --readers everyone")
+
+
+def test_rewording_does_not_take_an_expert_outside_their_area(desk):
+    flags = "--readers everyone --rewording Where can I park my car?"
+    form = desk.say("dee", f"verified add --question {PARKING} --answer Here. {flags} --rewording {KEYS}")
+    assert KEYS in desk.fake.errors(form)["rewordings"] and not desk.stored()
+    desk.add("dee", PARKING, "Here.", flags)
+    desk.add("cy", "Where is the gym?", "Here.", f"--readers everyone --rewording {KEYS}")
+
+
+def test_second_answer_to_a_question_names_the_first_to_those_who_may_read_it(desk):
+    assert "same question" not in desk.add("dee", PARKING, "Behind the mill.", f"--readers {DEE}").text
+    assert "same question" not in desk.add("cy", PARKING, "Under the mill.", "--readers everyone").text
+    words = desk.add("dee", PARKING.lower(), "Beside the mill.", f"--readers {DEE}").text
+    assert "verified remove 1 retires it" in words and "verified remove 2 retires it" in words

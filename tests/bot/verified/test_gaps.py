@@ -76,3 +76,12 @@ def test_gap_stays_for_whoever_may_not_read_its_answer(desk):
     desk.chat.do("mention", "bob", "general", PARKING)
     desk.save("dee", desk.click("dee", desk.say("dee", "gaps"), "verified_form"), text="Ask me.", readers=ANN)
     assert [PARKING in desk.say(who, "gaps").text for who in ("dee", "cy")] == [False, True]
+
+
+@on_slack
+def test_whoever_is_told_does_not_see_the_words_that_an_answer_was_saved_under(desk):
+    desk.click("bob", desk.chat.do("mention", "bob", "general", PARKING)[0], "subscribe")
+    form = desk.click("dee", desk.say("dee", "gaps"), "verified_form")
+    desk.save("dee", form, question="Which car park has room for Ann's wheelchair?", text="Ours.", readers="everyone")
+    [told] = desk.wait()
+    assert "Ours." in told.text and "wheelchair" not in told.everything

@@ -88,3 +88,22 @@ def test_with_both_platforms_one_asks_and_a_pause_holds_it_back(desk, chat_on):
         assert [[post.place for post in each.wait()] for each in (other, desk)] == [["ann"], ["dee"]]
         pass_time(desk)
         assert not other.wait() and not desk.wait()
+
+
+def test_author_is_asked_again_if_a_source_changes_after_an_edit_was_undone(desk, export):
+    desk.publish(export.page(1, "Canteen", "Lunch is at noon."))
+    desk.add("ann", "When is lunch?", "At noon.", "--source Canteen")
+    for text, asked in (("Lunch is at one.", ["ann"]), ("Lunch is at noon.", []), ("Lunch is at two.", ["ann"])):
+        desk.publish(export.page(1, "Canteen", text))
+        pass_time(desk)
+        assert [post.place for post in desk.wait()] == asked
+
+
+def test_admins_are_asked_if_the_author_can_no_longer_read_the_source(desk, export):
+    desk.say("cy", "help")
+    desk.add("ann", "When is lunch?", "At noon.", "--source Canteen")
+    desk.publish(export.page(1, "Canteen", "Lunch is at one.", view=["cy"]))
+    assert not desk.wait()
+    pass_time(desk)
+    [request] = desk.wait()
+    assert (request.place, "At noon." in request.text) == ("cy", True)

@@ -51,3 +51,9 @@ def test_expert_replies_and_saves_a_verified_answer_in_one_step(chat):
         True,
         False,
     )
+
+
+def test_reply_is_not_sent_without_its_first_word_if_the_readers_are_forgotten(chat):
+    chat(ANN, PARROT, "/expert", "/send")
+    assert "The reader" in chat(CY, "/verify 1 Not allowed on Fridays.")
+    assert "Fridays" not in chat(ANN)

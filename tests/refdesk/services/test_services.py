@@ -88,6 +88,6 @@ def test_demo_gives_people_different_answers_and_never_touches_a_named_database(
     assert "not sure" not in priya + maya + sam + channel + procedure
     loop = "\n".join(experts)
     steps = ["I found nothing", "send this to tom@", "Verified by tom@", "from reception. [1]", "(source changed)"]
-    steps += ["Private parcels are delivered", "Verified by tom@", "from the lockers"]
+    steps += ["Your online orders can be", "Verified by tom@", "from the lockers"]
     assert re.search(".*".join(map(re.escape, steps)), loop, re.DOTALL) and loop.count("Verified by") == 2, loop
     assert company.database.run("SELECT true FROM source") == []
