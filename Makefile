@@ -35,6 +35,7 @@ docs: install
 bench: install
 	$(PIP) --constraint constraints.txt --editable '.[bench]'
 	for name in versus baseline load api channels scale peer_recall; do $(BIN)/python -m bench.$$name --work $(WORK) || exit; done
+	for name in api_clients model_servers; do $(BIN)/python -m bench.$$name --work $(WORK) || exit; done
 	for name in listing directory calls formats encodings; do $(BIN)/python -m bench.$$name || exit; done
 
 # On Linux the default torch brings gigabytes of CUDA. Without an NVIDIA GPU, take a CPU build if pip

@@ -18,12 +18,14 @@ class EarlierTurn(Input):
 
 class Question(Input):
     text: QuestionText
+    """It may have 1,000 characters, unless the operator has set another limit."""
     history: Annotated[list[EarlierTurn], Field(max_length=200)] = Field(default_factory=list)
     """The conversation so far, oldest first. It steers the search, and is never a source."""
 
 
 class Search(Input):
     text: QuestionText
+    """It may have 1,000 characters, unless the operator has set another limit."""
     limit: Annotated[int, Field(ge=1, le=100)] = 10
     """How many passages to give at most."""
 
@@ -39,7 +41,7 @@ class Feedback(Input):
 
 class Answered(AskResult):
     id: int | None
-    """What feedback names this answer by. The reply to a greeting has none."""
+    """What feedback names this answer by. The reply to a greeting or to "tell me more" has none."""
     ms: int
 
 

@@ -26,7 +26,7 @@ _ID = re.compile(r"(?P<source>[^:@]*)(?:@(?P<page>[1-9][0-9]{0,8}))?:(?P<id>.*)"
 
 class SearchArguments(Input):
     query: QuestionText
-    """A question or some keywords."""
+    """A question or some keywords, usually of up to 1,000 characters."""
 
 
 class FetchArguments(Input):
@@ -36,7 +36,7 @@ class FetchArguments(Input):
 
 class AskArguments(Input):
     question: QuestionText
-    """A whole question. Earlier calls are not remembered."""
+    """A whole question, usually of up to 1,000 characters. Earlier calls are not remembered."""
 
 
 class Named(Result):

@@ -1,7 +1,7 @@
 """Which one person a request is from. Only its bearer token says so."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 from bot.web import oidc
@@ -10,6 +10,7 @@ from bot.web.lane import Lane
 from bot.web.signing_keys import SigningKeys
 from core.access.audience import Account
 from core.db.database import Database
+from core.db.queries import Queries
 from core.gate.readers import identify_without_groups
 from core.language.text import one_line
 from core.settings.api import OidcSettings
@@ -17,6 +18,7 @@ from core.settings.schema import Settings
 from core.tokens import store
 from core.tokens.secret import PREFIX
 
+SQL = Queries("bot.web", "calls")
 MCP_PATH = "/mcp"
 _MAX_CLIENT = 200
 
@@ -68,6 +70,8 @@ class Callers:
 
     def _caller(self, account: Account, credential: str, settings: Settings) -> Caller:
         with self._database.snapshot() as connection:
+            [(is_guest,)] = connection.execute(SQL["is_slack_guest"], {"address": account.address})
+            account = replace(account, guest=account.guest or is_guest)
             [reader] = identify_without_groups(connection, settings, [account])
         address = reader.address or str(account.address)
         return Caller(account=account, address=address, credential=credential, settings=settings)

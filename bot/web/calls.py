@@ -19,6 +19,7 @@ from core.access.audience import Audience
 from core.answer.types import Reply
 from core.audit import log as audit
 from core.audit.log import ASK, FETCH, SEARCH, Entry, Outcome
+from core.conversation.types import IntentAnswer
 from core.db.database import Database
 from core.db.queries import Queries
 from core.documents.passage import Passage
@@ -57,13 +58,14 @@ class Calls:
     document_queue: Lane = field(default_factory=_document_queue)
 
     async def ask(self, caller: Caller, via: str, text: str, history: Sequence[Turn] = ()) -> tuple[Reply, int | None]:
-        """Return the reply that a direct message would get, and the id for votes on it. Small talk has none."""
+        """Return the reply that a direct message would get, and if it is to a real question, the id for votes."""
 
         def ask(service: QuestionService, request: Request) -> tuple[Reply, int | None]:
             turns = tuple(replace(turn, text=_usable(turn.text)) for turn in history)
             responder = CollectingResponder(Audience(caller.account))
             service.ask(replace(request, history=turns), responder)
-            return responder.collected, None if reply_to_small_talk(request.text) else request.id
+            is_question = not (reply_to_small_talk(request.text) or isinstance(responder.collected.open, IntentAnswer))
+            return responder.collected, request.id if is_question else None
 
         return await self._run(caller, via, ASK, text, ask)
 

@@ -16,6 +16,7 @@ def _not_blank(text: str) -> str:
 
 
 QuestionText = Annotated[str, Field(min_length=1, max_length=MAX_QUESTION), AfterValidator(_not_blank)]
+"""The most that any installation takes. `chat.question_length` may allow less."""
 
 
 class Input(BaseModel):

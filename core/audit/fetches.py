@@ -1,4 +1,4 @@
-"""How many whole documents people take through the API and MCP."""
+"""How many whole documents and search results people take through the API and MCP."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,6 +7,7 @@ from core.db.database import Database
 from core.db.queries import Queries
 
 SQL = Queries("core.audit", "fetches")
+_RESULTS_FOR_A_DOCUMENT = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,8 +18,15 @@ class Taker:
     documents: int
     """How many different ones."""
     busiest_hour: int
+    results: int
+    """The most documents that their searches gave in one hour, counted once for each search."""
     refused: int
     """The requests that were over the cap."""
+
+    def is_heavy(self, cap: int) -> bool:
+        """Tell whether they took half the hourly cap in an hour or the whole cap in all, or searched as much."""
+        took_many = self.refused > 0 or 2 * self.busiest_hour >= cap or self.documents >= cap
+        return took_many or self.results >= _RESULTS_FOR_A_DOCUMENT * cap
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +39,6 @@ class Fetches:
 
 
 def fetches(database: Database, since: datetime, cap: int) -> Fetches:
-    """Return the use since this time. It is heavy from half the hourly cap in one hour, or the whole cap in all."""
+    """Return the use since this time, given the hourly cap on whole documents."""
     takers = [Taker(**row._asdict()) for row in database.run(SQL["by_person"], since=since)]
-    heavy = [each for each in takers if each.refused or 2 * each.busiest_hour >= cap or each.documents >= cap]
-    return Fetches(people=len(takers), cap=cap, heavy=heavy)
+    return Fetches(people=len(takers), cap=cap, heavy=[each for each in takers if each.is_heavy(cap)])

@@ -39,7 +39,7 @@ def fetch(pipeline: Pipeline, request: Request, source: str, id: str, page: int 
     """Return a page of a document for an admitted request, or None if the document is missing or forbidden."""
     database, person = pipeline.database, request.entry.actor
     entry = replace(request.entry, person=person, audience=[person] if person else [], outcome=Outcome.NOT_FOUND)
-    if source not in pipeline.settings.sources or not _is_storable(id):
+    if source not in pipeline.settings.sources or "\0" in id:
         audit.record(database, entry)
         return None
     entry = replace(entry, named=[Document(source=source, id=id, title="", url=None, modified=None)])
@@ -77,8 +77,3 @@ def _take(pipeline: Pipeline, person: str, name: str) -> int | None:
         if taken.documents >= cap:
             raise OverTheCap(cap, taken.seconds)
         return int(connection.execute(SQL["take"], about).fetchall()[0].id)
-
-
-def _is_storable(id: str) -> bool:
-    """Tell whether PostgreSQL can hold this text, and so whether a document can have it as its id."""
-    return not any(character == "\0" or "\ud800" <= character <= "\udfff" for character in id)

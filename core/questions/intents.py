@@ -12,6 +12,7 @@ from core.conversation.replies import reply_in
 from core.conversation.situation import Situation
 from core.conversation.thread import Topic
 from core.conversation.types import Exchange, IntentAnswer
+from core.language.small_talk import reply_to_small_talk
 from core.questions import history
 from core.questions.pipeline import Pipeline
 from core.questions.request import Request
@@ -28,11 +29,11 @@ def intent_of(pipeline: Pipeline, text: str) -> Intent | None:
 
 
 def without_intents(pipeline: Pipeline, turns: Sequence[Turn]) -> tuple[Turn, ...]:
-    """Return a caller's history without the intents and their replies, which would crowd the real questions out."""
+    """Return a caller's history without intents, small talk and their replies, which crowd real questions out."""
     kept, is_intent = [], False
     for turn in turns[-_TURNS_READ:]:
         if turn.role == "user":
-            is_intent = intent_of(pipeline, turn.text) is not None
+            is_intent = bool(reply_to_small_talk(turn.text) or intent_of(pipeline, turn.text))
         if not is_intent:
             kept.append(turn)
     return tuple(kept)
@@ -88,6 +89,7 @@ class IntentMessage:
     def _replayed(self, audience: Audience, index: ScopedIndex) -> Topic:
         """Return the topic of a history that is only text, by answering its last question and what followed again."""
         texts = [turn.text for turn in self.request.history[-_TURNS_READ:] if turn.role == "user"]
+        texts = [text for text in texts if not reply_to_small_talk(text)]
         asked = Topic.last_of([Exchange(text=text, intent=intent_of(self.pipeline, text)) for text in texts])
         replayed: list[Exchange] = []
         for each in (*asked.exchanges[:1], *asked.exchanges[1:][-_INTENTS_REPLAYED:]):

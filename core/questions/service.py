@@ -27,6 +27,7 @@ from core.questions.intents import IntentMessage, intent_of, without_intents
 from core.questions.pipeline import Pipeline
 from core.questions.request import Declined, DeclinedError, Request, Responder
 from core.search.query import Query
+from core.search.ranking import RERANKED
 from core.search.scoped import ScopedIndex
 from core.verified.service import VerifiedService
 
@@ -34,6 +35,7 @@ from core.verified.service import VerifiedService
 _ATTEMPTS = 10
 _WAIT = wait_exponential(multiplier=0.25, max=30)
 _WORDS_IN_A_QUESTION = 2
+_CONFIRMED_AT_ONCE = 10
 _TYPE_IT = "Please type your question, with the words of any error."
 log = logging.getLogger(__name__)
 
@@ -113,9 +115,8 @@ class QuestionService:
         self.admit(request)
         question = self._settle(request, audience)
         with self._auditing_failure(request, audience):
-            passages = self.pipeline.search(question.query, question.index, limit)
-            if self.admission:
-                passages = question.index.confirm(passages)
+            passages = self.pipeline.search(question.query, question.index, max(limit, RERANKED))
+            passages = _first_confirmed(question.index, passages, limit) if self.admission else passages[:limit]
         found = [passage.document for passage in passages]
         entry = self._entry(request, audience, question.index)
         entry = replace(entry, outcome=Outcome.ANSWERED if found else entry.outcome, retrieved=found, shown=found)
@@ -127,12 +128,14 @@ class QuestionService:
 
         A forbidden and a missing document both give None. One past the hourly cap raises `OverTheCap`.
         """
-        self.admit(request)
+        # Each such fetch takes calls from the source's quota, which syncs and everyone's questions need.
+        is_checked = any(name == source and each.check_access for name, each in self.pipeline.settings.sources.items())
+        self.admit(request, counts=is_checked)
         return fetching.fetch(self.pipeline, request, source, id, page)
 
-    def admit(self, request: Request) -> None:
-        """Raise a `DeclinedError` if the request is turned away, and audit that."""
-        if self.admission and (reason := self.admission.reason_to_decline(request)):
+    def admit(self, request: Request, *, counts: bool = False) -> None:
+        """Raise a `DeclinedError` if the request is turned away, and audit that. With `counts`, it is as a question."""
+        if self.admission and (reason := self.admission.reason_to_decline(request, counts=counts)):
             self._audit_declined(request, reason)
             raise DeclinedError(reason)
 
@@ -294,6 +297,15 @@ class QuestionService:
             if request.id is None:
                 audit.record(self.database, replace(self._entry(request, audience), outcome=Outcome.FAILED))
             raise
+
+
+def _first_confirmed(index: ScopedIndex, passages: list[Passage], limit: int) -> list[Passage]:
+    """Return the first passages that their sources confirm. A source is asked about only a few at once."""
+    confirmed: list[Passage] = []
+    while passages and (count := min(limit - len(confirmed), _CONFIRMED_AT_ONCE)):
+        confirmed += index.confirm(passages[:count])
+        passages = passages[count:]
+    return confirmed
 
 
 def _stays_silent(request: Request, answer: Answer) -> bool:

@@ -14,13 +14,13 @@ DELETE FROM token WHERE id = %(id)s AND (%(addresses)s::text[] IS NULL OR person
 RETURNING id, person, guest, aliases, name, platform, created, expires, last_used;
 
 -- name: use
--- A token from Slack is revoked once its holder's profile shows a guest, a deactivated account or an outsider.
+-- A token from Slack is revoked once its holder's profile shows a guest, a deactivated account, an outsider or another address.
 -- Profiles are not kept for long, so merely refusing it would let it work again later.
 -- The time of its last use is written once a minute, so that most requests only read.
 WITH revoked AS (
     DELETE FROM token USING slack_profile AS profile
     WHERE digest = %(digest)s AND platform = 'slack' AND profile.id = sender
-      AND split_part(profile.account, ' ', 1) NOT IN ('member', 'unconfirmed')
+      AND split_part(profile.account, ' ', 1) <> 'unconfirmed' AND lower(profile.account) <> 'member ' || lower(person)
     RETURNING token.id
 ), valid AS (
     SELECT id, person, guest, aliases, name, platform, created, expires, last_used FROM token

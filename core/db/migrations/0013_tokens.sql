@@ -23,3 +23,6 @@ CREATE TABLE taken_document (
     taken timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX ON taken_document (person, taken);
+
+-- Whoever signs in to the API is a guest there too if Slack says so.
+CREATE INDEX ON slack_profile (lower(account));

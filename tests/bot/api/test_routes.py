@@ -32,8 +32,9 @@ def test_history_steers_the_search_but_gives_no_right_and_is_no_source(web):
     ann, bob = (web.post(who, "ask", text="How high is it?", history=history) for who in (ANN, BOB))
     assert "9 percent" in ann.json()["answer"]
     assert (bob.json()["answer"], "50 percent" in ann.text) == (NOT_FOUND, False)
-    links = [web.post(who, "ask", text="send me the link", history=history).text for who in (ANN, BOB)]
-    assert ["pageId=2" in text for text in links] == [True, False]
+    history += [{"role": "user", "text": "thanks"}, {"role": "assistant", "text": "You are welcome."}]
+    links = [web.post(who, "ask", text="send me the link", history=history) for who in (ANN, BOB)]
+    assert (["pageId=2" in each.text for each in links], links[0].json()["id"]) == ([True, False], None)
     assert "50 percent" not in str(web.company.database.run("SELECT text FROM audit UNION SELECT text FROM question"))
 
 

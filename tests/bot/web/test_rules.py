@@ -11,6 +11,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from prometheus_client import REGISTRY
 
+from core.audit.fetches import fetches
+from core.audit.usage import start_of
 from core.questions.pipeline import Pipeline
 from tests.bot.conftest import Chat
 from tests.support.company import ANN, BOB, CY, DEE, GUEST, WIKI
@@ -79,12 +81,18 @@ def test_check_access_withholds_what_has_narrowed_since_the_sync(web, company):
 
         def seen():
             replies = [web.document(DEE, "s", id), web.post(DEE, "search", text="board merger", limit=2)]
-            return ["merger" in reply.text for reply in replies]
+            replies.append(web.post(DEE, "ask", text=asked))
+            results = [web.tool(DEE, "fetch", id=f"s:{id}"), web.tool(DEE, "search", query=asked)]
+            results.append(web.tool(DEE, "ask", question=asked))
+            return ["merger" in str(each) for each in (*(reply.json() for reply in replies), *results)]
 
-        assert seen() == [True, True]
+        asked = "What did the board discuss in the minutes about the merger?"
+        assert seen() == [True] * 6
         world.places["upstairs"] = ("ann",)
         system.publish(world)
-        assert seen() == [False, False]
+        assert seen() == [False] * 6
+        assert len(web.post(DEE, "search", text=asked, limit=1).json()["passages"]) == 1
+        assert [web.document(DEE, "s", id).status_code for _ in range(3)] == [404, 404, 429]
 
 
 def test_questions_and_searches_share_a_persons_limit_over_tokens_and_both_ways(web):
@@ -118,10 +126,18 @@ def test_hourly_cap_holds_over_replicas_tells_nothing_and_shows_in_the_report(we
     file = company.folder / "report.html"
     assert refdesk("report", "-o", str(file)).code == 0
     section = " ".join(re.sub("<[^>]*>", " ", file.read_text().partition('id="fetches">')[2]).split())
-    assert ("2 people took" in section, ANN in section) == (True, False)
+    assert ("2 people searched or took" in section, ANN in section) == (True, False)
     assert re.search(rf"{BOB} 4 [2-4] 12 ", section)
     company.database.run("UPDATE taken_document SET taken = taken - interval '1 hour'")
     assert web.document(BOB, "wiki", 1).is_success
+
+
+def test_report_names_whoever_takes_much_by_searching(web, company):
+    web.add_files({f"{number}.md": f"This is file {number}." for number in range(12)})
+    for who in (ANN, BOB, BOB):
+        assert len(web.post(who, "search", text="file").json()["passages"]) == 10
+    use = fetches(company.database, start_of(1), cap=2)
+    assert (use.people, [(each.person, each.results) for each in use.heavy]) == (2, [(BOB, 20)])
 
 
 def test_calls_are_audited_counted_and_erased_and_no_token_or_text_is_logged(web, refdesk, caplog, monkeypatch):

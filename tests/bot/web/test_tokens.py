@@ -104,3 +104,21 @@ def test_token_from_slack_ends_when_its_holder_is_made_a_guest(chat, fake, web):
     fake.add_person("ann", ANN, "guest")
     chat.do("profile_event", "ann")
     assert (status(web, token), web.company.database.run("TABLE token")) == (401, [])
+
+
+@pytest.mark.parametrize("fake", [FakeSlack], indirect=True)
+def test_token_from_slack_ends_when_its_holder_gets_another_address(chat, fake, web):
+    web.configure(api={"tokens_in_chat": True})
+    [token] = TOKEN.findall(chat.do("command", "ann", "token")[-1].text)
+    assert status(web, token) == 200
+    fake.add_person("ann", "anne@acme.example")
+    chat.do("profile_event", "ann")
+    assert status(web, token) == 401
+
+
+@pytest.mark.parametrize("fake", [FakeSlack], indirect=True)
+def test_guest_in_slack_is_a_guest_with_any_token(chat, fake, web):
+    fake.add_person("carl", "Carl@acme.example", "guest")
+    for who in ("carl", "bob"):
+        chat.do("direct", who, "hello")
+    assert [web.document(who, "wiki", 1).status_code for who in ("carl@acme.example", BOB)] == [404, 200]
