@@ -1,14 +1,18 @@
 """Bringing a database up to this release's schema."""
 
+import logging
 from importlib import resources
 
 from psycopg import errors
+from tenacity import retry, retry_if_exception_type, wait_fixed
 
 from core.db.database import Connection, connect
 from core.db.queries import Queries
 from core.errors import RefdeskError, first_line
 
 SQL = Queries("core.db", "migrate")
+_PAUSE_SECONDS = 5
+log = logging.getLogger(__name__)
 
 
 def migrations() -> list[str]:
@@ -17,6 +21,11 @@ def migrations() -> list[str]:
     return [file.read_text(encoding="utf-8") for file in sorted(files, key=lambda file: file.name)]
 
 
+@retry(
+    retry=retry_if_exception_type(errors.LockNotAvailable),
+    wait=wait_fixed(_PAUSE_SECONDS),
+    before_sleep=lambda _: log.warning("The upgrade waits for a table that is in use, as by a backup."),
+)
 def migrate(url: str) -> None:
     """Run the pending migrations, all or none. Processes that start together take turns."""
     scripts = migrations()
@@ -32,6 +41,7 @@ def migrate(url: str) -> None:
                 )
             prepare_server(connection)
             for number, script in enumerate(scripts[version:], start=version + 1):
+                connection.execute(SQL["limit_waiting"])
                 connection.execute(script)
                 connection.execute(SQL["record"], {"version": number})
         except (errors.InsufficientPrivilege, errors.DuplicateTable) as error:

@@ -10,6 +10,10 @@ CREATE TABLE IF NOT EXISTS migration (
 -- name: version
 SELECT coalesce(max(version), 0) AS version FROM migration;
 
+-- name: limit_waiting
+-- While a migration waits for a lock, every question waits behind it.
+SET LOCAL lock_timeout = '2s';
+
 -- name: record
 INSERT INTO migration (version) VALUES (%(version)s);
 

@@ -21,6 +21,8 @@ _SHORTLIST = 3
 # For normal values, rounding to -1, 0 and 1 loses least if 0 takes all within this many deviations.
 _NEGLIGIBLE = 0.61
 _TINY = 1e-12
+# Encoding makes several copies of the numbers that it works on.
+_NUMBERS_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -52,26 +54,30 @@ class Codes:
         return cls(**{field.name: numpy.load(stream, allow_pickle=False) for field in fields(cls)})
 
 
-def encode(passages: NDArray[Any], documents: NDArray[Any], vectors: Floats) -> Codes:
+def encode(passages: NDArray[Any], documents: NDArray[Any], vectors: NDArray[Any]) -> Codes:
     """Return the codes of these vectors, of which there must be at least one."""
-    mean = vectors.mean(axis=0)
-    residuals = vectors - mean
-    deviation = residuals.std(axis=0)
+    slices = numpy.array_split(vectors, math.ceil(vectors.size / _NUMBERS_AT_ONCE))
+    mean = vectors.mean(axis=0, dtype=numpy.float32)
+    deviation = numpy.sqrt(numpy.sum([((each - mean) ** 2).sum(axis=0) for each in slices], axis=0) / len(vectors))
+    parts = [_encode_residuals(each - mean, mean, deviation) for each in slices]
+    joined = {name: numpy.concatenate([part[name] for part in parts], axis=-1) for name in parts[0]}
+    ids = {"passages": passages.astype(numpy.int64), "documents": documents.astype(numpy.int32)}
+    return Codes(mean=mean, deviation=deviation, **ids | joined)
+
+
+def _encode_residuals(residuals: Floats, mean: Floats, deviation: Floats) -> dict[str, NDArray[Any]]:
+    """Return the fields of `Codes` that describe these residuals."""
     standard = residuals / (deviation + _TINY)
     squares = numpy.einsum("ij,ij->i", standard, standard)
-    step = numpy.sqrt(squares / vectors.shape[1])[:, None] + _TINY
+    step = numpy.sqrt(squares / len(mean))[:, None] + _TINY
     levels = numpy.floor(standard / step + 2).clip(0, 3).astype(numpy.uint8)
-    return Codes(
-        passages=passages.astype(numpy.int64),
-        documents=documents.astype(numpy.int32),
-        mean=mean,
-        deviation=deviation,
-        along_mean=numpy.einsum("ij,j->i", residuals, mean),
-        signs=_pack(levels >> 1),
-        low_bits=_pack(levels & 1),
-        sign_scales=squares / (numpy.abs(standard).sum(axis=1) + _TINY),
-        level_scales=squares / (numpy.einsum("ij,ij->i", standard, levels - numpy.float32(1.5)) + _TINY),
-    )
+    return {
+        "along_mean": numpy.einsum("ij,j->i", residuals, mean),
+        "signs": _pack(levels >> 1),
+        "low_bits": _pack(levels & 1),
+        "sign_scales": squares / (numpy.abs(standard).sum(axis=1) + _TINY),
+        "level_scales": squares / (numpy.einsum("ij,ij->i", standard, levels - numpy.float32(1.5)) + _TINY),
+    }
 
 
 def candidates(

@@ -18,7 +18,7 @@ from core.search.segment import FREQUENCY_BITS, MAX_FREQUENCY
 
 _K1, _B = 1.2, 0.75
 # The most postings that one question may read.
-_POSTINGS = 10_000_000
+_POSTINGS, _POSTINGS_WHILE_CONVERTING = 10_000_000, 200_000
 
 
 @dataclass(frozen=True)
@@ -56,10 +56,11 @@ def _read_postings(corpus: ScopedCorpus, terms: Collection[int]) -> tuple[list[F
     """Return the postings of as many terms as is quick, the rarest first, and the count of each term in scope."""
     index = KeywordIndex(corpus)
     estimates: dict[int, float] = {}
-    if len(terms) * index.passages > _POSTINGS:
+    budget = _POSTINGS_WHILE_CONVERTING if index.is_converting else _POSTINGS
+    if len(terms) * index.passages > budget:
         costs, spent = index.costs(terms), 0
         for term in sorted(costs, key=lambda term: (costs[term], term)):
-            if spent and spent + costs[term] > _POSTINGS:
+            if spent and spent + costs[term] > budget:
                 estimates[term] = costs[term] * corpus.passages / index.passages
             else:
                 spent += costs[term]

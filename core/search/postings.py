@@ -4,6 +4,7 @@ A segment never changes, so a process reads its header once. That holds no right
 documents are in scope, is read in each question's own snapshot.
 """
 
+import threading
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from core.search.segment import FREQUENCY_BITS, PLAIN_POSTING, POSTING, Header, 
 
 SQL = Queries("core.search", "postings")
 _NO_DOCUMENT = 0
+_COUNTED_AT_FIRST = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +74,7 @@ class _Catalog:
 
 
 _latest = _Catalog({}, {})
+_reading_headers = threading.Lock()
 
 
 class KeywordIndex:
@@ -80,7 +83,9 @@ class KeywordIndex:
     def __init__(self, corpus: ScopedCorpus) -> None:
         self._scope = corpus.scope
         listed = self._scope.read(SQL["segments"])
-        self._is_converting = listed[0].converting
+        self.is_converting = listed[0].converting is not None
+        """Whether some postings are still rows, as the first release stored them. Those are far slower to read."""
+        self._passages_at_upgrade: int = listed[0].converting or 0
         self._catalog = _catalog_of(self._scope, {row.key: row.id for row in listed if row.id})
         self._mask = corpus.mask
         self._parts = [part for part in self._catalog.parts if self._in_scope(part.header.documents).any()]
@@ -88,24 +93,41 @@ class KeywordIndex:
     def costs(self, terms: Collection[int]) -> Counter[int]:
         """Return how many postings `read` would go through for each term, including those that are out of scope."""
         asked = _ascending(terms)
-        return totals(_slices(part.header, asked) for part in self._parts)
+        costs = totals(_slices(part.header, asked) for part in self._parts)
+        if self.is_converting:
+            costs |= Counter(dict(self._scope.read(SQL["common_terms"], terms=array_of(asked.tolist()))))
+        return costs
 
     @property
     def passages(self) -> int:
         """The number of passages that `costs` counts among."""
-        return sum(len(part.owners) for part in self._parts)
+        return max(sum(len(part.owners) for part in self._parts), self._passages_at_upgrade)
 
     def read(self, terms: Collection[int]) -> list[Found]:
         """Return the terms' postings in scope, segment by segment, with the terms in ascending order."""
+        found = self._read_parts(self._parts, terms)
+        if self.is_converting and terms:
+            found.append(self._read_unconverted(_ascending(terms)))
+        return [each for each in found if len(each.postings)]
+
+    def count_up_to(self, terms: Collection[int], most: int) -> dict[int, int]:
+        """Return how many passages in scope have each term that any has. A term is read only until it has `most`."""
+        counts, left, start = Counter[int](), list(terms), 0
+        while left and start < len(self._parts):
+            end = 4 * start + _COUNTED_AT_FIRST
+            counts += totals(self._read_parts(self._parts[start:end], left))
+            left, start = [term for term in left if counts[term] < most], end
+        if self.is_converting and left:
+            counts += totals([self._read_unconverted(_ascending(left), most)])
+        return {term: min(count, most) for term, count in counts.items()}
+
+    def _read_parts(self, parts: list[_Part], terms: Collection[int]) -> list[Found]:
         asked = _ascending(terms)
-        wanted = [(part, slices) for part in self._parts if len((slices := _slices(part.header, asked)).terms)]
-        found = [
+        wanted = [(part, slices) for part in parts if len((slices := _slices(part.header, asked)).terms)]
+        return [
             self._filter(part, slices, postings)
             for (part, slices), postings in zip(wanted, self._fetch(wanted), strict=True)
         ]
-        if self._is_converting and len(asked):
-            found.append(self._read_unconverted(asked))
-        return [each for each in found if len(each.postings)]
 
     def _in_scope(self, documents: NDArray[numpy.int32]) -> NDArray[numpy.bool_]:
         return self._mask.take(documents, mode="clip")
@@ -135,12 +157,12 @@ class KeywordIndex:
         counts = numpy.diff(numpy.searchsorted(places, numpy.cumsum(slices.counts)), prepend=0)
         return Found(part.header, slices.terms, counts, postings.take(places))
 
-    def _read_unconverted(self, asked: NDArray[numpy.int64]) -> Found:
-        """Return the postings in scope that are still rows of the table `posting`, as the first release stored them."""
+    def _read_unconverted(self, asked: NDArray[numpy.int64], most: int | None = None) -> Found:
+        """Return the postings in scope that are still rows of the table `posting`, up to so many for each term."""
         unconverted = self._mask.copy()
         unconverted[numpy.flatnonzero(self._catalog.revisions[: len(unconverted)] >= 0)] = False
         bitmap = numpy.packbits(unconverted, bitorder="little").tobytes()
-        rows = self._scope.read(SQL["unconverted"], terms=array_of(asked.tolist()), bitmap=bitmap)
+        rows = self._scope.read(SQL["unconverted"], terms=array_of(asked.tolist()), bitmap=bitmap, most=most)
         segment = pack(numpy.frombuffer(b"".join(row.postings or b"" for row in rows), PLAIN_POSTING), revision=0)
         slices = _slices(segment.header, asked)
         return Found(segment.header, slices.terms, slices.counts, segment.postings)
@@ -170,15 +192,14 @@ def texts_with_term(corpus: ScopedCorpus, term: int, limit: int) -> list[str]:
 def _catalog_of(scope: Scope, ids: Mapping[UUID, int]) -> _Catalog:
     """Return the catalog of these segments, reading only the headers that the previous one lacks."""
     global _latest
-    known = _latest
-    if known.headers.keys() == ids.keys():
-        return known
-    headers = {key: known.headers[key] for key in ids if key in known.headers}
-    if missing := [id for key, id in ids.items() if key not in headers]:
-        rows = scope.read(SQL["headers"], ids=array_of(missing))
-        headers |= {row.key: Header.from_columns(row._asdict()) for row in rows}
-    _latest = catalog = _Catalog(ids, headers)
-    return catalog
+    with _reading_headers:
+        if _latest.headers.keys() != ids.keys():
+            headers = {key: _latest.headers[key] for key in ids if key in _latest.headers}
+            if missing := [id for key, id in ids.items() if key not in headers]:
+                rows = scope.read(SQL["headers"], ids=array_of(missing))
+                headers |= {row.key: Header.from_columns(row._asdict()) for row in rows}
+            _latest = _Catalog(ids, headers)
+        return _latest
 
 
 def _ascending(terms: Collection[int]) -> NDArray[numpy.int64]:

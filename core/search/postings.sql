@@ -3,7 +3,7 @@
 -- name: segments
 -- There is a row even if there is no segment.
 SELECT converting, id, key
-FROM (SELECT EXISTS (SELECT FROM posting_conversion WHERE NOT complete) AS converting) AS state
+FROM (SELECT (SELECT passages FROM posting_conversion WHERE NOT complete) AS converting) AS state
 LEFT JOIN segment ON true;
 
 -- name: headers
@@ -19,11 +19,17 @@ JOIN segment USING (id);
 -- Plain postings, of the documents in a bitmap. get_bit raises past its end.
 SELECT (
     SELECT string_agg(int8send(term) || int8send(passage_id) || int8send(document_id * 4294967296 + frequency * 65536 + length), '')
-    FROM posting
-    WHERE posting.term = asked.term AND document_id > (SELECT last_document FROM posting_conversion)
-      AND CASE WHEN document_id < 8 * length(%(bitmap)s) THEN get_bit(%(bitmap)s, document_id) = 1 END
+    FROM (
+        SELECT * FROM posting
+        WHERE posting.term = asked.term AND document_id > (SELECT last_document FROM posting_conversion)
+          AND CASE WHEN document_id < 8 * length(%(bitmap)s) THEN get_bit(%(bitmap)s, document_id) = 1 END
+        LIMIT %(most)s
+    ) AS own
 ) AS postings
 FROM unnest(%(terms)s::bigint[]) AS asked (term);
+
+-- name: common_terms
+SELECT term, passages FROM common_term WHERE term = ANY(%(terms)s::bigint[]);
 
 -- name: texts
 SELECT concat_ws(' ', title, section, text) AS text

@@ -8,7 +8,7 @@ from string import ascii_lowercase
 from core.language.terms import term_of, words
 from core.models.vocabulary import Vocabulary
 from core.search.corpus import ScopedCorpus
-from core.search.postings import KeywordIndex, texts_with_term, totals
+from core.search.postings import KeywordIndex, texts_with_term
 
 _WORD = re.compile(r"[^\W_]+")
 _PLAIN_WORD = re.compile(r"(?<![\w./@-])[^\W\d_]{4,20}(?![\w/@-]|\.\w|'t)")
@@ -87,5 +87,4 @@ def _slips(word: str) -> Iterator[set[str]]:
 
 def _counts(corpus: ScopedCorpus, terms: list[int]) -> dict[int, int]:
     """Return how many passages in scope have each of the terms that any has, up to a number that means many."""
-    found = KeywordIndex(corpus).read(terms) if terms else []
-    return {term: min(count, _COUNTED) for term, count in totals(found).items()}
+    return KeywordIndex(corpus).count_up_to(terms, _COUNTED) if terms else {}

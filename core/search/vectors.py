@@ -36,14 +36,19 @@ def by_scan(corpus: ScopedCorpus, model: str, vector: Output, limit: int) -> dic
 
 def by_codes(corpus: ScopedCorpus, model: str, vector: Output, limit: int) -> dict[int, Hit]:
     """Return the nearest of the passages that the codes suggest, and of those whose vectors are not packed yet."""
-    stored = corpus.scope.read(SQL["vector_shards"])
-    shards = _codes.get((row.version for row in stored), partial(_read_shard, corpus.scope))
-    own = [shard for row, shard in zip(stored, shards, strict=True) if row.model == model]
+    own = [shard for name, shard in read_codes(corpus.scope) if name == model]
     suggested = candidates(own, corpus.mask, numpy.asarray(vector, numpy.float32), limit, _RESCORED * limit)
     [changed] = corpus.scope.read(SQL["changed_vectors"])
     is_in_scope = corpus.mask.take(numpy.array(changed.documents, int), mode="clip")
     unpacked = numpy.array(changed.passages, int)[is_in_scope].tolist()
     return _nearest_among(corpus, model, vector, limit, suggested + unpacked)
+
+
+def read_codes(scope: Scope) -> list[tuple[str, Codes]]:
+    """Return every shard of codes with its model's name, reading only those that the process does not have."""
+    stored = scope.read(SQL["vector_shards"])
+    shards = _codes.get((row.version for row in stored), partial(_read_shard, scope))
+    return [(row.model, shard) for row, shard in zip(stored, shards, strict=True)]
 
 
 def _nearest_among(corpus: ScopedCorpus, model: str, vector: Output, limit: int, ids: list[int]) -> dict[int, Hit]:

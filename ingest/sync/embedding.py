@@ -10,7 +10,9 @@ from core.db.database import Database
 from core.db.queries import Queries
 from core.errors import RefdeskError, trace_of
 from core.language.text import with_context
-from core.models.embedder import VECTORS_VERSION
+from core.language.wording import count
+from core.models.embedder import VECTORS_VERSION, Embedder
+from core.models.remote.client import RefusedError
 from core.models.remote.embedder import embedder_for_sync, passages_per_call
 from core.settings.schema import ModelSettings
 from ingest.sync.writes import writing
@@ -18,6 +20,9 @@ from ingest.sync.writes import writing
 SQL = Queries("ingest.sync", "embedding")
 _BATCH_SIZE = 32
 _CLAIM = timedelta(seconds=60)
+# Longer than a call with all of its retries.
+_CLAIM_FOR_A_SERVER = timedelta(seconds=150)
+_MOST_REFUSED = 8
 log = logging.getLogger(__name__)
 
 
@@ -41,9 +46,28 @@ def _embed_batch(database: Database, models: ModelSettings, model: str, name: st
     # The model is loaded first, since downloading it can outlast a claim.
     embedder = embedder_for_sync(database, models, model)
     limit = passages_per_call(embedder) or _BATCH_SIZE
-    if not (rows := database.run(SQL["claim"], source=name, limit=limit, claim=_CLAIM)):
+    claim = _CLAIM_FOR_A_SERVER if passages_per_call(embedder) else _CLAIM
+    if not (rows := database.run(SQL["claim"], source=name, limit=limit, claim=claim)):
         return
-    vectors = embedder.embed_passages([with_context(r.title, r.section, r.text, r.context) for r in rows])
-    made = {"ids": [row.id for row in rows], "vectors": [HalfVector(vector).to_text() for vector in vectors]}
+    vectors = _vectors_of(embedder, [with_context(r.title, r.section, r.text, r.context) for r in rows])
+    if refused := vectors.count(None):
+        log.warning("%s: The embedding server refuses %s, which only keywords find.", name, count(refused, "passage"))
+    made = {"ids": [row.id for row in rows], "vectors": vectors}
     with writing(database, name) as connection:
         connection.execute(SQL["store"], made | {"source": name, "model": model, "version": VECTORS_VERSION})
+
+
+def _vectors_of(embedder: Embedder, texts: list[str]) -> list[str | None]:
+    """Return each text's vector as PostgreSQL reads it, or None for the odd text that a server refuses."""
+    try:
+        return [HalfVector(vector).to_text() for vector in embedder.embed_passages(texts)]
+    except RefusedError:
+        # If it also refuses the test sentence that goes with each call, the fault is not with a text.
+        embedder.embed_passages([])
+        if len(texts) == 1:
+            return [None]
+        half = len(texts) // 2
+        vectors = _vectors_of(embedder, texts[:half]) + _vectors_of(embedder, texts[half:])
+        if vectors.count(None) > _MOST_REFUSED:
+            raise
+        return vectors

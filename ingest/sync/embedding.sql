@@ -29,9 +29,13 @@ WITH taken AS (
     FROM unnest(%(ids)s::bigint[], %(vectors)s::text[]) AS made (passage_id, vector)
     JOIN taken USING (passage_id)
     JOIN passage ON passage.id = passage_id
+    WHERE vector IS NOT NULL
     ON CONFLICT (passage_id, model) DO UPDATE SET version = excluded.version, vector = excluded.vector
 )
 UPDATE run SET embedded = embedded + (SELECT count(*) FROM taken) WHERE source = %(source)s AND state = 'indexing';
 
 -- name: fail
-UPDATE run SET state = 'failed', error = %(error)s, finished = now() WHERE source = %(source)s AND state = 'indexing';
+-- Text that has been listed meanwhile is stored first. The next batch then fails the runs.
+UPDATE run SET state = 'failed', error = %(error)s, finished = now()
+WHERE source = %(source)s AND state = 'indexing'
+  AND NOT EXISTS (SELECT FROM item WHERE source = %(source)s AND state = 'pending' AND claimed_until < 'infinity');

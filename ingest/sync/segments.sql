@@ -60,6 +60,7 @@ SELECT EXISTS (
 -- With NOWAIT nothing queues behind this, even while a backup reads the table.
 LOCK posting NOWAIT;
 TRUNCATE posting;
+DELETE FROM common_term;
 DELETE FROM posting_conversion;
 
 -- name: put_off_emptying

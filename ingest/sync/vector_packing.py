@@ -52,5 +52,5 @@ def _pack(connection: Connection, number: int) -> None:
     for model, dimensions, packed in connection.execute(SQL["vectors"], shard, binary=True).fetchall():
         row = [("passage", ">i8"), ("document", ">i4"), ("header", "V4"), ("vector", ">f2", (dimensions,))]
         rows = numpy.frombuffer(packed, row)
-        codes = encode(rows["passage"], rows["document"], rows["vector"].astype(numpy.float32))
+        codes = encode(rows["passage"], rows["document"], rows["vector"])
         connection.execute(SQL["insert"], {"number": number, "model": model, "packed": codes.to_bytes()})

@@ -7,10 +7,11 @@ FROM (SELECT since FROM changed_vector LIMIT %(most)s) AS changed;
 SELECT pg_try_advisory_xact_lock(hashtext('refdesk.upkeep'), hashtext('vectors')) AS taken;
 
 -- name: next_shard
--- The last shard of the backlog, or else the one with the most changes.
+-- The last shard of the backlog, or else the one with the most of a sample of the changes.
 SELECT coalesce(
     (SELECT up_to / %(size)s FROM vector_backlog),
-    (SELECT passage_id / %(size)s FROM changed_vector GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 1)
+    (SELECT passage_id / %(size)s FROM (SELECT passage_id FROM changed_vector LIMIT 50000) AS sample
+     GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 1)
 );
 
 -- name: clear

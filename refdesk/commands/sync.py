@@ -17,7 +17,7 @@ from ingest.workers.scheduler import TICK_SECONDS, dispatch, has_documents
 from ingest.workers.tasks import Role, create_app, live_workers
 from refdesk.cli.operator import operator_entry
 from refdesk.cli.progress import SyncProgress
-from refdesk.cli.terminal import complain, name_item, print_json, say, warn
+from refdesk.cli.terminal import complain, err, name_item, print_json, say, warn
 from refdesk.runtime.installation import Installation
 from refdesk.runtime.workers import Workers
 
@@ -51,7 +51,8 @@ def sync(
         )
         runs = wait_for_runs(installation, database, ids)
         # No worker may be left running to do this.
-        maintenance.maintain_all(database)
+        with err.status("Packing the index"):
+            maintenance.maintain_all(database)
         found = status(database, settings)
     if as_json:
         print_json({"sources": {run.source: _to_json(run, found[run.source]) for run in runs}})

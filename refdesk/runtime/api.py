@@ -17,6 +17,7 @@ from bot.web.callers import MCP_PATH, Callers
 from bot.web.calls import Calls
 from bot.web.guard import Guard
 from bot.web.server import address_of, serving
+from core.search.warm_up import load_index
 from core.settings.schema import Settings
 from core.settings.sources import LOOPBACK
 from refdesk.runtime.process import Process
@@ -32,6 +33,7 @@ def serve(process: Process, host: str | None = None, port: int | None = None) ->
     settings = process.installation.settings()
     host, port = host or settings.api.host, port or settings.api.port
     load_models(settings)
+    load_index(process.database, settings)
     database = process.stack.enter_context(closing(process.database.without_text(DATABASE_TIMEOUT)))
     calls = Calls(database, partial(chat_service, database, process.database))
     app = application(calls, process.installation.settings, address := address_of(host, port))

@@ -17,6 +17,7 @@ from bot.teams.tenant import Tenant
 from bot.verified.flow import queue_messages
 from core.db.database import Database
 from core.errors import UsageError
+from core.search.warm_up import load_index
 from core.settings.sources import LOOPBACK
 from ingest.extract.sandbox.attachments import read_attachment
 from refdesk.runtime.installation import Installation
@@ -48,6 +49,7 @@ def serve(process: Process, host: str | None = None) -> None:
         if registration.app_id:
             microsoft.token()
     load_models(settings)
+    load_index(process.database, settings)
     if secrets:
         _, app_token, signing_secret = secrets
         database = _own_database(process)

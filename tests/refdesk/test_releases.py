@@ -11,10 +11,11 @@ from core.audit.log import names_of
 from core.db.database import Database
 from core.gate.scope import open_scope
 from core.language.terms import terms
-from core.search import vectors
+from core.search import keywords, vectors
 from core.search.corpus import corpus_in
 from core.search.keywords import bm25_search
 from docs.generate import PAGES, commands, regenerated, tables
+from ingest.sync.maintenance import maintain_all
 from ingest.workers.scheduler import ready_work
 from ingest.workers.tasks import run_step
 from tests.support.company import ANN, BOB, DEE, FILES, Company, audience_of
@@ -75,6 +76,22 @@ def test_the_first_releases_postings_give_the_same_scores_before_and_after_their
             assert [search(ANN), search(BOB)] == before
         assert stored_postings(company.database) == rows
         assert company.database.run("SELECT true FROM posting_conversion WHERE NOT complete") == []
+
+
+def test_the_first_releases_commonest_terms_are_not_read_until_they_are_converted(company, refdesk, monkeypatch):
+    def hits(text):
+        with open_scope(company.database, company.settings(), audience_of(ANN)) as scope:
+            return bm25_search(corpus_in(scope), dict.fromkeys(terms(text, "en"), 1.0), 100).hits.keys()
+
+    with restore(STORED[0], company, refdesk):
+        both, rare = hits("bonus hotel limit"), hits("bonus")
+        for term, passages in zip(terms("bonus hotel limit", "en"), (5, 300_000, 400_000), strict=True):
+            company.database.run("INSERT INTO common_term VALUES (%(term)s, %(count)s)", term=term, count=passages)
+        company.database.run("UPDATE posting_conversion SET passages = 1000000")
+        monkeypatch.setattr(keywords, "_idf", lambda *_: 1.0)
+        assert both > rare == hits("bonus hotel limit")
+        maintain_all(company.database)
+        assert hits("bonus hotel limit") == both
 
 
 def test_the_first_releases_vectors_give_the_same_hits_before_and_after_they_are_packed(company, refdesk, monkeypatch):

@@ -15,7 +15,9 @@ SELECT passage.id, document_id, title, section, text, context FROM passage JOIN 
 def stored_postings(database):
     """Every posting on disk, even one that no longer counts, as (passage, term, frequency, length)."""
     found = []
-    for row in database.run("SELECT * FROM segment"):
+    for row in database.run(
+        "SELECT documents, revisions, passages, owners, lengths, terms, bounds, postings FROM segment"
+    ):
         segment = Segment.from_columns(row._asdict())
         header = segment.header
         for term, start, end in zip(header.terms.tolist(), header.bounds[:-1], header.bounds[1:], strict=True):

@@ -26,13 +26,15 @@ ALTER TABLE document ADD revision bigint NOT NULL DEFAULT 0;
 
 -- Nothing is written to `posting` any more. Workers convert it to segments, in the order of the documents, and then
 -- empty it. Until then this table has one row, and searches also read the postings after `last_document`.
+-- `common_term` goes on telling which terms have too many of those to read, and is emptied with `posting`.
 CREATE TABLE posting_conversion (
+    -- How many there were at the upgrade.
+    passages bigint NOT NULL DEFAULT 0,
     last_document integer NOT NULL DEFAULT 0,
     complete boolean NOT NULL DEFAULT false,
     next_try timestamptz NOT NULL DEFAULT '-infinity'
 );
-INSERT INTO posting_conversion SELECT WHERE EXISTS (SELECT FROM posting);
+INSERT INTO posting_conversion SELECT (SELECT sum(passages) FROM document) WHERE EXISTS (SELECT FROM posting);
 ALTER TABLE posting DROP CONSTRAINT posting_document_id_fkey;
-DROP TABLE common_term;
 
 GRANT SELECT ON segment, posting_conversion TO refdesk_reader;

@@ -31,6 +31,9 @@ CREATE TABLE changed_vector (
     document_id integer,
     since timestamptz NOT NULL DEFAULT now()
 );
+-- Removing a source, or changing its embedder, lists all of its vectors at once.
+CREATE INDEX ON changed_vector (passage_id);
+CREATE INDEX ON changed_vector (document_id) WHERE document_id IS NOT NULL;
 
 CREATE FUNCTION note_changed_vector() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN

@@ -48,6 +48,10 @@ class UnfitError(ServerError):
     """The server could not handle these texts, but may handle fewer or shorter ones."""
 
 
+class RefusedError(ServerError):
+    """The server, or a firewall before it, turned the request down. The cause may be the set-up, or one text."""
+
+
 class _PassingError(ServerError):
     """The same request may work a little later."""
 
@@ -148,6 +152,8 @@ class Call(Generic[Result]):
         except requests.RequestException as error:
             what = f"cannot be reached ({type(error).__name__}). Check that it runs, and the url"
             raise _PassingError(self.server, what) from None
+        except OSError:
+            raise ServerError(self.server, "was not asked, since REQUESTS_CA_BUNDLE names no readable file") from None
         if response.status_code != 200:
             raise _error_of(self.server, response)
         try:
@@ -194,7 +200,7 @@ def _error_of(server: ModelServer, response: requests.Response) -> ServerError:
     if status == 413 or (status in (400, 422, 500) and _UNFIT.search(message)):
         return UnfitError(server, f"cannot handle even one short text (HTTP {status}). See its own log")
     if status in (401, 403):
-        return ServerError(server, f"refused the key (HTTP {status}). Check {server.key_variable}")
+        return RefusedError(server, f"refused the key (HTTP {status}). Check {server.key_variable}")
     if status in (404, 405):
         return ServerError(server, f'has no such path, or no model "{server.model}" (HTTP {status}). Check both')
     if status == 429:
@@ -205,7 +211,7 @@ def _error_of(server: ModelServer, response: requests.Response) -> ServerError:
         return _PassingError(server, f"failed (HTTP {status}). See its own log", wait)
     if response.is_redirect:
         return ServerError(server, f"redirects (HTTP {status}), which is not followed. Set url to the final address")
-    return ServerError(server, f"refused the request (HTTP {status}). Check the settings, and see its own log")
+    return RefusedError(server, f"refused the request (HTTP {status}). Check the settings, and see its own log")
 
 
 def _retry_after(response: requests.Response) -> float:

@@ -6,6 +6,7 @@ import pytest
 from core.db import migrate as module
 from core.db.migrate import migrate, migrations
 from core.errors import RefdeskError
+from tests.support.company import wait_for
 
 
 def versions(url):
@@ -36,6 +37,21 @@ def test_migration_that_fails_changes_nothing(servers, monkeypatch):
     with pytest.raises(psycopg.errors.DivisionByZero):
         migrate(url)
     assert versions(url)[-1] == len(known)
+
+
+def test_migration_that_waits_for_a_table_lets_questions_pass_and_tries_again(servers, monkeypatch, caplog):
+    url, known = servers.new_database(), migrations()
+    monkeypatch.setattr(module, "migrations", lambda: [*known, "ALTER TABLE document ADD later integer"])
+    monkeypatch.setattr(migrate.retry, "sleep", lambda _: None)
+    with ThreadPoolExecutor(1) as pool:
+        with psycopg.connect(url) as backup, psycopg.connect(url, autocommit=True) as question:
+            backup.execute("SELECT FROM document")
+            upgrade = pool.submit(migrate, url)
+            wait_for(lambda: question.execute("SELECT true FROM pg_locks WHERE NOT granted").fetchall())
+            assert question.execute("SELECT count(*) FROM document").fetchall() == [(0,)]
+            wait_for(lambda: "The upgrade waits" in caplog.text)
+        upgrade.result()
+    assert versions(url)[-1] == len(known) + 1
 
 
 def test_missing_pgvector_is_named_with_its_remedy(servers):

@@ -39,6 +39,15 @@ def test_default_embedder_keeps_its_results_in_its_own_layout():
     assert "MultiHeadAttention" in {node.op_type for node in onnx.load(exported).graph.node}
 
 
+@pytest.mark.model
+@pytest.mark.parametrize("role", ["reranker", "reader"])
+def test_default_reranker_and_reader_are_exported_with_fused_attention(role):
+    """An export is kept only if it agrees with the original, and the tests above and below check its results."""
+    preload(chosen := ModelSettings(), role)
+    exported = platformdirs.user_cache_path("refdesk") / "models" / int8._key(role, getattr(chosen, role)) / int8.MODEL
+    assert "MultiHeadAttention" in {node.op_type for node in onnx.load(exported).graph.node}
+
+
 def test_score_does_not_depend_on_what_else_is_scored(company):
     chosen = company.settings().models
     assert LocalReranker(chosen).score(QUESTION, TEXTS)[:1] == LocalReranker(chosen).score(QUESTION, TEXTS[:1])

@@ -22,6 +22,8 @@ ANSWERABLE = [
     for place, thing in enumerate(THINGS)
     for row in (f"When is a {thing} replaced?,{21 + place} months", f"Who repairs a {thing}?,Room {101 + place}")
 ]
+# These leave a doubt about the page, without which the ranking would have nothing to learn.
+ANSWERABLE[::5] = [f"What is replaced after {21 + place} months?,{THINGS[place]}" for place in (0, 2, 5, 7)]
 UNANSWERABLE = [f"What colour is the {thing}?," for thing in THINGS]
 
 

@@ -108,6 +108,17 @@ def test_a_first_sync_without_the_server_makes_all_text_findable_and_a_hanging_o
     assert not any("unch" in str(request) for request in fake.requests)
 
 
+def test_a_passage_that_a_firewall_refuses_holds_up_no_other_but_many_fail_the_sync(company, fake, served, caplog):
+    passing = fake.reply_to
+    fake.reply_to = lambda path, key, body: (403, "Blocked.") if "DROP" in str(body) else passing(path, key, body)
+    served.pop("rerank_server")
+    runs = company.library(PAGES | {"Archive": "Run DROP TABLE logs weekly."}, models=served)
+    assert not any(run.error for run in runs) and "refuses 1 passage" in caplog.text and "DROP" not in caplog.text
+    assert (first_found(company, BY_MEANING), first_found(company, "logs")) == (["Parking"], ["Archive"])
+    run, _ = company.library({f"Step {number}": f"Run DROP TABLE t{number}." for number in range(9)}, models=served)
+    assert "HTTP 403" in run.error
+
+
 def test_the_local_model_on_a_server_keeps_the_vectors_and_is_checked_against(company, fake, served):
     company.library({"Parking": PAGES["Parking"]})
     same = {"embedding_server": served["embedding_server"] | {"model": EMBEDDER}}

@@ -202,6 +202,12 @@ def test_a_server_that_never_finishes_is_given_up(fake, failure):
     assert "took over 0.2 seconds" in error_of(embedder_at(fake, timeout=0.2).embed_queries, [SECRET])
 
 
+def test_a_missing_file_of_certificates_counts_as_a_failure_of_the_server(fake, monkeypatch, tmp_path):
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "absent.pem"))
+    embedder = embedder_at(fake, url=fake.url.replace("http:", "https:"))
+    assert "REQUESTS_CA_BUNDLE names no" in error_of(embedder.embed_queries, [SECRET])
+
+
 def test_scores_come_back_in_the_order_of_the_texts_from_both_apis(fake):
     logits = [len(text) / 100 for text in TEXTS]
     assert raw_scores(rerank_server(fake), "Who?", TEXTS) == pytest.approx([*map(sigmoid, logits)])
