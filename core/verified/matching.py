@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from core.errors import RefdeskError
-from core.language.question import parts_of, shortened, tidy
+from core.language.question import focus_of, parts_of, shortened, tidy
 from core.language.terms import words
 from core.models.calibration import Features, weighted_sum
 from core.models.model_set import ModelSet
@@ -29,20 +29,25 @@ from core.verified.vectors import unit_of_distance
 
 # `bench/verified.py --fit` gives these.
 WEIGHTS = {
-    "entailed": 0.28,
-    "entailed_both_ways": 0.26,
-    "contradicted": -0.23,
-    "relevance": 0.3,
-    "same_frame": -5.01,
-    "added_in_same_frame": -3.34,
-    "added": 0.7,
-    "dropped": -1.46,
-    "dropped_share": 6.6,
-    "other_kind": -0.83,
-    "distance": -2.65,
+    "distance": -3.11,
+    "entailed": 0.258,
+    "entailed_both_ways": 0.278,
+    "contradicted": -0.197,
+    "relevance": 0.206,
+    "relevance_without_story": 0.119,
+    "relevance_to_its_own": -0.464,
+    "has_story": 1.491,
+    "span_margin": 0.077,
+    "same_frame": -5.572,
+    "added_in_same_frame": -2.436,
+    "added": 0.271,
+    "dropped": -0.877,
+    "dropped_share": 4.999,
+    "other_kind": -0.941,
 }
-THRESHOLD = -1.0
+THRESHOLD = -6.51
 _ANSWER_READ = 300
+_MAX_SPAN_MARGIN = 12.0
 log = logging.getLogger(__name__)
 
 
@@ -76,8 +81,6 @@ class Matcher:
             return None
         judge = self.models.entailment.judge
         verdicts = [judge(f"{stored}?", f"{asked}?"), judge(f"{asked}?", f"{stored}?")]
-        # The weights are fitted to the local reranker, so a rerank server is not asked.
-        [relevance] = LocalReranker(self.settings.models).score(asked, [f"{stored}? {answer}"])
         added, dropped = self._distances_of_differing_words(asked, stored, answer)
         same_frame = SequenceMatcher(None, asked.split(), stored.split()).ratio()
         return {
@@ -86,7 +89,7 @@ class Matcher:
             "entailed": _logit(max(verdict.entailed for verdict in verdicts)),
             "entailed_both_ways": _logit(min(verdict.entailed for verdict in verdicts)),
             "contradicted": _logit(max(verdict.contradicted for verdict in verdicts)),
-            "relevance": relevance,
+            **self._signs_of_an_answer(asked, stored, f"{wording} {answer}"),
             # Shared words alone make two questions look alike. The more they share, the more a new word matters.
             "same_frame": same_frame,
             "added_in_same_frame": max(added, default=0) * same_frame,
@@ -94,6 +97,21 @@ class Matcher:
             "dropped": sum(dropped),
             "dropped_share": sum(dropped) / max(len(subject_words(stored, language)), 1),
             "other_kind": float(language == "en" and asks_for_other_kind(asked, stored)),
+        }
+
+    def _signs_of_an_answer(self, asked: str, stored: str, text: str) -> Features:
+        """Return how well the stored question with its answer fits the asked one, as a passage would be judged."""
+        # The weights are fitted to the local reranker, so a rerank server is not asked.
+        reranker, extractor = LocalReranker(self.settings.models), self.models.span_extractor
+        focus = focus_of(asked, self.settings.search.language)
+        relevance = {question: reranker.score(question, [text])[0] for question in {asked, focus, stored}}
+        margin = extractor.extract(f"{asked.capitalize()}?", [text])[0].margin if extractor else 0
+        return {
+            "relevance": relevance[asked],
+            "relevance_without_story": relevance[focus],
+            "relevance_to_its_own": relevance[stored],
+            "has_story": float(focus != asked),
+            "span_margin": min(max(margin, -_MAX_SPAN_MARGIN), _MAX_SPAN_MARGIN),
         }
 
     def _distances_of_differing_words(self, asked: str, stored: str, answer: str) -> tuple[list[float], list[float]]:
