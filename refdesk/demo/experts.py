@@ -25,12 +25,12 @@ from refdesk.commands.questions import reply_to, request_of
 from refdesk.runtime.wiring import verified_service
 
 _MAYA, _PRIYA = Account("maya@larkspur.example"), Account("priya@larkspur.example")
-_QUESTION = "Can I have my online orders delivered to work?"
-_REWORDING = "ok to get stuff I order online sent to the office"
-_ANSWER = "Yes. Put your name and team on it, and collect it from reception."
+_QUESTION = "Where can I smoke or vape?"
+_REWORDING = "is there somewhere we are allowed to vape"
+_ANSWER = "In the shelter behind the workshop, well away from the batteries."
 _SOURCE, _FILE = "Office guide", "handbook/office-guide.md"
-_EDIT = "Your online orders can be delivered to work. They go into the lockers beside the bike parking."
-_CORRECTED = "Yes. Put your name on it, and collect it from the lockers beside the bike parking."
+_EDIT = "You can smoke or vape only on the roof terrace."
+_CORRECTED = "On the roof terrace. The shelter has closed."
 
 
 def forget_verified_answers(database: Database) -> None:
@@ -53,7 +53,7 @@ def show_experts(database: Database, settings: Settings, company: Path) -> None:
 
     _heading(f'Someone adds to "{_SOURCE}"', _EDIT)
     with (company / _FILE).open("a", encoding="utf-8") as file:
-        file.write(f"\n## Parcels\n\n{_EDIT}\n")
+        file.write(f"\n## Smoking\n\n{_EDIT}\n")
     _sync(database, settings)
     for review in due_reviews(database, settings):
         say(f"Verified answer {review.id} loses its mark ({review.reason}).", indent=2)

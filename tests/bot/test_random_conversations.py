@@ -258,7 +258,10 @@ def test_no_marker_leaks_from_lists_of_verified_answers_their_reviews_or_the_new
     chat, run = connect(), company.database.run
 
     def markers_of(posts):
-        return {(post.place, marker) for post in posts for marker in MARKER.findall(post.everything)}
+        """Gives who saw which answer's marker. Their sources' titles have markers too."""
+        seen = {(post.place, marker) for post in posts for marker in MARKER.findall(post.everything)}
+        assert [(who, marker) for who, marker in seen if who not in readers[marker]] == []
+        return {(who, marker) for who, marker in seen if marker in VERIFIED}
 
     def said_unasked():
         before = len(fake.shown)
@@ -279,7 +282,7 @@ def test_no_marker_leaks_from_lists_of_verified_answers_their_reviews_or_the_new
     run("UPDATE subscription SET checked = '-infinity'")
     assert said_unasked() == allowed([*STAFF, "gil"]) != set(product([*STAFF, "gil"], VERIFIED))
     run("UPDATE verified_answer SET review_days = 0")
-    assert {each for each in said_unasked() if each[1] in VERIFIED} == allowed(STAFF)
+    assert said_unasked() == allowed(STAFF)
 
 
 def test_model_that_looks_up_and_repeats_all_that_it_can_shows_no_marker_to_anyone_who_may_not_read_it(

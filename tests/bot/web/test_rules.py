@@ -91,7 +91,8 @@ def test_check_access_withholds_what_has_narrowed_since_the_sync(web, company):
         world.places["upstairs"] = ("ann",)
         system.publish(world)
         assert seen() == [False] * 6
-        assert len(web.post(DEE, "search", text=asked, limit=1).json()["passages"]) == 1
+        [next_best] = web.post(DEE, "search", text=f"{asked} Lunch", limit=1).json()["passages"]
+        assert "Lunch" in next_best["text"]
         assert [web.document(DEE, "s", id).status_code for _ in range(3)] == [404, 404, 429]
 
 

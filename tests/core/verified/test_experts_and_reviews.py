@@ -72,7 +72,7 @@ def test_expert_is_found_by_topic_space_or_source_and_else_is_an_admin(desk):
         return found.people, found.channel, found.closest and found.closest.title
 
     assert experts(DEE, PARKING)[0] == (BOB,) and experts(BOB, PARKING)[0] == (CY,)
-    assert experts(ANN, BONUS) == ((), "#pay", "Bonus")
+    assert experts(ANN, BONUS) == ((CY,), None, "Bonus")
     assert experts(DEE, BONUS) == ((CY,), None, None)
 
     Export().space("HR", "anonymous").page(1, "Leave", "Staff get 28 days of leave.", space="HR").save(

@@ -70,7 +70,7 @@ def test_stale_pid_file_does_not_stop_another_process(home):
 def test_demo_gives_people_different_answers_and_never_touches_a_named_database(company, tmp_path):
     environment = os.environ | company.environment
     done = subprocess.run([*REFDESK, "demo"], env=environment, cwd=tmp_path, input="", capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0 and "out of date" not in done.stderr, done.stderr
     priya, maya, sam, channel, procedure, *experts = done.stdout.split("\n\n")[2:]
     assert "4.2%" in priya
     assert "15 February" in maya
@@ -87,7 +87,7 @@ def test_demo_gives_people_different_answers_and_never_touches_a_named_database(
     assert "https://helpdesk.larkspur.example/forms/equipment" in procedure
     assert "not sure" not in priya + maya + sam + channel + procedure
     loop = "\n".join(experts)
-    steps = ["I found nothing", "send this to tom@", "Verified by tom@", "from reception. [1]", "(source changed)"]
-    steps += ["Your online orders can be", "Verified by tom@", "from the lockers"]
+    steps = ["I found nothing", "send this to tom@", "Verified by tom@", "batteries. [1]", "(source changed)"]
+    steps += ["only on the roof terrace. [1]", "Verified by tom@", "shelter has closed"]
     assert re.search(".*".join(map(re.escape, steps)), loop, re.DOTALL) and loop.count("Verified by") == 2, loop
     assert company.database.run("SELECT true FROM source") == []
