@@ -37,7 +37,9 @@ def confidence_features(
     """Return what is known about whether these excerpts answer the question."""
     first, evidence = excerpts[0].evidence, [excerpt.evidence for excerpt in excerpts]
     quoted = "\n".join(excerpt.evidence.passage.in_context(excerpt.text) for excerpt in excerpts)
-    absent = retrieval.query.subject(language) - set(terms(quoted, language))
+    subject = retrieval.query.subject(language)
+    focus = subject.intersection(terms(focus_of(retrieval.query.asked, language), language)) or subject
+    in_headings = subject.intersection(terms(first.passage.in_context(" "), language))
     margins = [each.similarity_margin for each in retrieval.passages if each.similarity_margin is not None]
     of_document = [each.likelihood for each in retrieval.passages if each.document == first.passage.document]
     return {
@@ -46,8 +48,11 @@ def confidence_features(
         "likelihood": first.passage.likelihood,
         "document_likelihood": sum(of_document),
         "similarity_margin": max(margins, default=_USUAL_SIMILARITY_MARGIN),
-        "span_margin": max(each.span_margin for each in evidence),
-        "missing_word": max(map(retrieval.rarity, absent), default=0),
+        "span_margin": first.span_margin,
+        "quoted_chance": sum(each.chance for each in excerpts),
+        "asked_in_headings": sum(map(retrieval.rarity, in_headings)) / (sum(map(retrieval.rarity, subject)) or 1),
+        "missing_word": max(map(retrieval.rarity, subject.difference(terms(quoted, language))), default=0),
+        "missing_nearby": max(map(retrieval.rarity, focus.difference(terms(first.text_around, language))), default=0),
         "missing_name": max(
             missing_names(retrieval, first.text_around, models.vocabulary, language).values(), default=0
         ),

@@ -37,6 +37,11 @@ class Excerpt:
         return self.evidence.pieces[max(sorted(self.chosen), key=lambda at: self.evidence.chances.get(at, 0))]
 
     @property
+    def chance(self) -> float:
+        """Return how likely it is that one of its pieces is what the asker needs."""
+        return sum(self.evidence.chances.get(place, 0) for place in self.chosen)
+
+    @property
     def text(self) -> str:
         return "".join(text for text, _ in self._runs())
 

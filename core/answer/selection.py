@@ -15,12 +15,13 @@ from core.language.question import Need
 _WORTH_IN_A_SHORT_REPLY, _WORTH_IN_A_LONG_REPLY = 0.0025, 0.0014
 _VERY_LIKELY, _TIMES_IF_VERY_LIKELY = 0.75, 4
 _SHARE_IF_BEFORE = 0.5
-_SHARE_IF_UNSURE = 0.6
+_SHARE_IF_UNSURE = 0.85
 # What a break in the text costs the reader, in words.
 _GAP_COST, _SECTION_COST, _EXCERPT_COST = 8, 20, 6
 _MAX_SENTENCE_COST = 30
 _MAX_RUNS = 3
 _MAX_EXCERPTS = 2
+_LEAST_CHANCE_OF_A_SECOND = 0.07
 _SMALL_GAP_WORDS = 12
 _RUNS_TRIED = 8
 
@@ -84,7 +85,8 @@ def choose_excerpts(
             separate_runs += not run.adjoins
             if run.stretch not in used:
                 used.append(run.stretch)
-    return [Excerpt(stretch.evidence, frozenset(stretch.chosen)) for stretch in used]
+    first, *others = (Excerpt(stretch.evidence, frozenset(stretch.chosen)) for stretch in used)
+    return [first, *(each for each in others if each.chance >= _LEAST_CHANCE_OF_A_SECOND)]
 
 
 def _stretches(gathered: Sequence[Evidence], need: Need) -> list[_Stretch]:

@@ -63,17 +63,19 @@ _SUMMARY = re.compile(
 _BROAD = re.compile(
     r"\bwhat(?: are|'s| is) (?:the|our) (?:\w+ )?(?:rules|guidelines|guidance|stance|approach)\b"
     r"|\bshort version$|\bin a nutshell\b|\btell me about\b|\bexplain\b|\bhow does .{1,40} work$"
+    r"|\bdo'?s and don'?ts\b"
 )
 _STEPS = re.compile(
     r"\bhow (?:do|can|should|would|could) (?:i|we|you|one)\b|\bhow to\b|\bsteps\b|\bprocess (?:for|to)\b"
     r"|\bwalk me through\b|\bwhat (?:do|should) (?:i|we) (?:do|need|have to)\b|\bwhat now\b|\binstructions\b"
     r"|\b(?:way|help me) .{0,20}\b(?:set ?up|install|configure)\b"
+    r"|^(?:set(?:ting)? up|install(?:ing)?|configure|(?:log|sign)(?:ging|ing)? (?:in ?to|up for)|apply(?:ing)? for) "
 )
 _TROUBLE = re.compile(r"error|exception\b|\bfail|\bdenied\b|\bunable to\b|\bfatal\b|\bnot working\b|\bcrash")
 _CONTACT = re.compile(r"\b(?:who|whom|where|link|url|form|which (?:channel|email|team)|contact)\b")
 _AMOUNT = re.compile(
     r"\bhow (?:much|many|long|often|soon|far|fast|quickly|big|early|old)\b|\bwhen\b"
-    r"|\b(?:limit|max|maximum|minimum|deadline|budget)\b"
+    r"|\b(?:limit|max|maximum|minimum|deadline|cut-?off|budget|the (?:longest|earliest|most(?= (?:\w+ ){0,2}(?:i|we) )))\b"
 )
 
 _MAX_PARTS = 3
@@ -185,9 +187,10 @@ def need_of(question: str) -> Need:
     question = question.lower()
     if _SUMMARY.search(question) or _BROAD.search(question):
         return Need.SUMMARY
-    if _STEPS.search(question) or _TROUBLE.search(question) or len(question.split()) > _WORDS_OF_A_REPORT:
-        return Need.STEPS
     asking = focus_of(question, "en")
+    is_trouble = _TROUBLE.search(question) and not asking.startswith("who")
+    if _STEPS.search(question) or is_trouble or len(question.split()) > _WORDS_OF_A_REPORT:
+        return Need.STEPS
     if _AMOUNT.search(asking):
         return Need.AMOUNT
     return Need.CONTACT if _CONTACT.search(asking) else Need.FACT
