@@ -17,7 +17,7 @@ from refdesk.runtime.workers import REFDESK
 
 ROOT = Path(__file__).parents[1]
 QUESTIONS = ROOT / "bench/questions/handbook-tts/queries.jsonl"
-WARM_UP = 5
+WARM_UP, LONG_WORDS = 5, 300
 ALL_TEXT_STORED = "SELECT true FROM item HAVING bool_and(state <> 'pending')"
 BYTES_A_PASSAGE = """
 SELECT sum(pg_total_relation_size(oid)) / (SELECT count(*) FROM passage) FROM pg_class
@@ -97,16 +97,34 @@ def answering(code, folder, pages):
             yield ask
 
 
+def long_questions(pages, questions):
+    """Return each question after as much pasted text as makes 300 words."""
+    prose = [[word for word in page["text"].split() if word.isalpha()] for page in pages]
+    pasted = [words for words in prose if len(words) >= LONG_WORDS]
+    return [
+        {"text": f"{' '.join(words[: LONG_WORDS - len(question['text'].split())])}. {question['text']}"}
+        for words, question in zip(pasted, questions, strict=False)
+    ]
+
+
 def compare_answers(versions, work, sets, count):
-    """Print the median time of an answer for both versions, which get each question in turn."""
+    """Print the median time of an answer for both versions, which get each question in turn, and of a long one."""
     pages = texts.documents(sets, "handbook-tts")
     questions = texts.sample(texts.lines(QUESTIONS), count + WARM_UP)
     with ExitStack() as stack:
         askers = {name: stack.enter_context(answering(code, work / name, pages)) for name, code in versions.items()}
-        times = [{name: ask(question) for name, ask in askers.items()} for question in questions][WARM_UP:]
-    before, now = (statistics.median(each[name] for each in times) for name in versions)
-    commit, _ = versions
-    print(f"Median answer: {before:.0f} ms at {commit}, {now:.0f} ms now, {now / before:.2f} times as long.")
+        times = [
+            [ask(each) for ask in askers.values() for each in pair]
+            for pair in zip(questions, long_questions(pages, questions), strict=True)
+        ]
+    before, before_long, now, now_long = map(statistics.median, zip(*times[WARM_UP:], strict=True))
+    rows = [
+        ("", *versions, "Ratio"),
+        ("As typed", before, now, f"{now / before:.2f}"),
+        (f"With {LONG_WORDS} words", before_long, now_long, f"{now_long / before_long:.2f}"),
+        ("Long against short", f"{before_long / before:.2f}", f"{now_long / now:.2f}", ""),
+    ]
+    table("The median answer, in ms", rows)
 
 
 def main():

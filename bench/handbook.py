@@ -75,6 +75,6 @@ def run(installation: Installation, *arguments: str) -> None:
 
 
 def wait_until(condition: Callable[[], object], pause: float = 0.05) -> None:
-    """Wait wait_until the condition holds."""
+    """Wait until the condition holds."""
     while not condition():
         time.sleep(pause)

@@ -25,7 +25,7 @@ from refdesk.runtime.installation import Installation
 from tests.support.company import free_port
 from tests.support.slack import SECRET, TOKEN, FakeSlack, deliver
 
-BURST, QUESTIONS, PAGES = 200, 2000, 150
+BURST, QUESTIONS, PAGES = 200, 1000, 150
 PARTS = ("indexing", "burst", "memory", "workers")
 _AT_ONCE = 4
 
@@ -124,7 +124,7 @@ def while_indexing(bot: Running) -> None:
     bot.configure()
     bot.database.run("DELETE FROM source WHERE name = 'copy'")
     table(
-        "From asking for a sync wait_until a revocation is in force",
+        "From asking for a sync until a revocation is in force",
         [
             ("The workers are", "Seconds", "Times idle", "Left of the first sync afterwards"),
             ("idle", f"{idle:.2f}", 1, ""),

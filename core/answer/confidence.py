@@ -14,7 +14,7 @@ from core.models.model_set import ModelSet
 from core.search.retriever import Retrieval
 
 _USUAL_SIMILARITY_MARGIN = 0.25
-_WITHOUT_THE_NAME = 0.15
+_IN_DOUBT = 0.15
 
 
 def highest_confidence(models: ModelSet, retrieval: Retrieval, evidence: Evidence, language: str) -> float:
@@ -27,8 +27,12 @@ def highest_confidence(models: ModelSet, retrieval: Retrieval, evidence: Evidenc
     about = asked if is_about_others(asked, text) else focus_of(asked, language)
     if identifier_match(about, text) == -1:
         return 0
+    # The thread alone can make a passage fit, though the follow-up has moved on to something else.
+    query = retrieval.query
+    if query.may_change_subject(language) and query.subject(language).isdisjoint(terms(text, language)):
+        return _IN_DOUBT
     names = missing_names(retrieval, text, models.vocabulary, language)
-    return _WITHOUT_THE_NAME if any(narrows_question(name, asked) for name in names) else 1
+    return _IN_DOUBT if any(narrows_question(name, asked) for name in names) else 1
 
 
 def confidence_features(

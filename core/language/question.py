@@ -75,7 +75,8 @@ _TROUBLE = re.compile(r"error|exception\b|\bfail|\bdenied\b|\bunable to\b|\bfata
 _CONTACT = re.compile(r"\b(?:who|whom|where|link|url|form|which (?:channel|email|team)|contact)\b")
 _AMOUNT = re.compile(
     r"\bhow (?:much|many|long|often|soon|far|fast|quickly|big|early|old)\b|\bwhen\b"
-    r"|\b(?:limit|max|maximum|minimum|deadline|cut-?off|budget|the (?:longest|earliest|most(?= (?:\w+ ){0,2}(?:i|we) )))\b"
+    r"|\b(?:limit|max|maximum|minimum|deadline|cut-?off|budget)\b"
+    r"|\bthe (?:longest|earliest|most(?= (?:\w+ ){0,2}(?:i|we) ))\b"
 )
 
 _MAX_PARTS = 3

@@ -26,6 +26,7 @@ _WORDS_IN_A_FRAGMENT = 2
 _POINTS_BACK = re.compile(
     r"\b(?:it|its|this|that|these|those|they|them|their|one|he|she|(?:what|how) about|what if)\b|^(?:and|or|but|then)\b"
 )
+_ABOUT_THE_ASKER = re.compile(r"(?:am|are|can|could|do|may|must|should|will) (?:i|we)\b", re.IGNORECASE)
 _FILLER_WORDS = re.compile(
     r"\b(?:it|tell|give|provide|show|explain|elaborate|find|know|more|else|examples?|details?|information)\b"
 )
@@ -98,6 +99,11 @@ class Query:
         """
         is_short = len(self.subject(language)) <= _WORDS_IN_A_FRAGMENT - is_whole_question(self.asked)
         return bool(self.earlier) and (is_short or _POINTS_BACK.search(self.asked) is not None)
+
+    def may_change_subject(self, language: str) -> bool:
+        """Tell whether a follow-up could stand alone however short it is, as "Can I bring my dog?" could."""
+        is_whole = _ABOUT_THE_ASKER.match(self.asked) and not _POINTS_BACK.search(self.asked)
+        return bool(self.earlier and is_whole) and len(self.subject(language)) >= _WORDS_IN_A_WHOLE_QUESTION
 
     def about(self, language: str) -> str:
         """Return the text whose identifiers are asked about. For "How do I fix it?" that is the thread."""

@@ -70,6 +70,16 @@ def test_part_without_an_answer_is_named(office, question):
     assert office.ask(BOB, question).text == f'{RECEIPTS} [1]\n\nI found nothing on "can i bring my dog".'
 
 
+def test_short_question_on_another_subject_does_not_get_the_threads_answer(office):
+    pipeline = build_pipeline(office.database, office.settings())
+
+    def follow_up(text):
+        query = Query(text, ("When are receipts due?",), (RECEIPTS,))
+        return pipeline.answer_openly(query, audience_of(BOB), pipeline.open_index(audience_of(BOB)))
+
+    assert [follow_up(text).answered for text in ("Can I bring my dog?", "Can I take a taxi?")] == [False, True]
+
+
 def test_part_is_not_passed_over_because_its_closest_text_answers_another(office):
     answer = office.ask(BOB, "What is the hotel limit in Berlin, and what is the hotel limit in Paris?")
     assert ("140 euros" in answer.text, answer.unanswered) == (True, ("what is the hotel limit in paris",))
