@@ -25,7 +25,7 @@ from refdesk.runtime.installation import Installation
 from tests.support.company import free_port
 from tests.support.slack import SECRET, TOKEN, FakeSlack, deliver
 
-BURST, QUESTIONS, PAGES = 200, 1000, 150
+BURST, QUESTIONS, PAGES = 200, 600, 150
 PARTS = ("indexing", "burst", "memory", "workers")
 _AT_ONCE = 4
 

@@ -26,7 +26,7 @@ from core.gate.scope import open_scope
 from core.models.embedder import LocalEmbedder
 from core.models.reranker import LocalReranker
 from core.search import keywords, vectors
-from core.search.corpus import corpus_in, run_in_parallel
+from core.search.corpus import ScopedCorpus, corpus_in, run_in_parallel
 from core.search.query import Query
 from core.search.retriever import Retriever
 from core.settings.schema import Settings
@@ -38,7 +38,7 @@ from refdesk.runtime.wiring import build_pipeline
 QUESTIONS, DEPTH, MEMBERS = 60, 100, 2000
 _WARM_UP, _IN_A_CHANNEL = 8, 20
 _READ_AT_ONCE = 100_000
-_STEPS = ("Scope", "Vectors", "Keywords", "All three", "Scope again")
+_STEPS = ("Scope", "Vectors", "Keywords", "All three", "The same again", "Vectors alone")
 
 
 @contextmanager
@@ -84,24 +84,31 @@ class Trial:
         return build_pipeline(self.database, self.settings).retriever
 
     def search(self, share: float, number: int) -> tuple[tuple[float, ...], tuple]:
-        """Return the times of `_STEPS`, and both searches' hits. The gate knows nothing of the asker beforehand."""
-        model, vector, query = self.settings.models.embedder, self.embedded[number], Query(self.questions[number])
-        retriever = self.retriever
+        """Return the times of `_STEPS`, and both searches' hits.
+
+        At first the gate knows nothing of the asker. For the same search again it has kept what it worked out.
+        """
         grants._kept.clear()
-        started = time.perf_counter()
+        times, hits = self._search_once(share, number)
+        again = self._search_once(share, number)[0][-1]
+        with open_scope(self.database, self.settings, asking(share, number)) as scope:
+            alone = seconds(partial(self._by_vector, number, corpus_in(scope)))
+        return (*times, again, alone), hits
+
+    def _search_once(self, share: float, number: int) -> tuple[tuple[float, ...], tuple]:
+        retriever, query, started = self.retriever, Query(self.questions[number]), time.perf_counter()
         with open_scope(self.database, self.settings, asking(share, number)) as scope:
             corpus = corpus_in(scope)
             first = time.perf_counter() - started
             near, matched = run_in_parallel(
                 corpus,
-                lambda own: timed(partial(vectors.nearest, own, model, vector, DEPTH)),
+                lambda own: timed(partial(self._by_vector, number, own)),
                 lambda own: timed(partial(retriever.keyword_search, own, query, DEPTH)),
             )
-        ended = time.perf_counter()
-        with open_scope(self.database, self.settings, asking(share, number)) as scope:
-            corpus_in(scope)
-            again = time.perf_counter() - ended
-        return (first, near[0], matched[0], ended - started, again), (near[1], matched[1].hits)
+        return (first, near[0], matched[0], time.perf_counter() - started), (near[1], matched[1].hits)
+
+    def _by_vector(self, number: int, corpus: ScopedCorpus) -> dict:
+        return vectors.nearest(corpus, self.settings.models.embedder, self.embedded[number], DEPTH)
 
     def exact(self) -> dict[float, list[list[list[int]]]]:
         """Return for each share and question the exact best passages by vector and by keyword, kept for next time."""
@@ -110,7 +117,7 @@ class Trial:
             nearest = self._nearest()
             with patch.object(keywords, "_POSTINGS", float("inf")):
                 best = [
-                    [[nearest[share, number], [*self.search(share, number)[1][1]]] for number in range(QUESTIONS)]
+                    [[nearest[share, number], [*self._search_once(share, number)[1][1]]] for number in range(QUESTIONS)]
                     for share in company.SHARES
                 ]
             file.write_text(json.dumps({"questions": asked, "best": best}))
@@ -168,13 +175,14 @@ def searches(trial: Trial) -> dict[float, float]:
             spent[share].append(took)
             recalls[share].append(list(map(recall, hits, exact[share][number])))
         reranking.append(seconds(partial(reranker.score, trial.questions[number], passages[number % 30 :: 30])))
-    rows = [("Sees", "Vector recall", "Worst", "Keyword recall", *_STEPS, "All three p95 / reranking p50")]
+    rows = [("Sees", "Vector recall", "Worst", "Keyword recall", *_STEPS, "All three p95 / reranking p50, and again")]
     for share in company.SHARES:
         times, (near, matched) = list(zip(*spent[share], strict=True)), zip(*recalls[share], strict=True)
         found = (f"{each:.3f}" for each in (mean(near), min(near), mean(matched)))
-        rows.append((f"{share:.1%}", *found, *map(ms, times), f"{p95(times[3]) / p50(reranking):.2f}"))
+        ratios = " / ".join(f"{p95(each) / p50(reranking):.2f}" for each in times[3:5])
+        rows.append((f"{share:.1%}", *found, *map(ms, times), ratios))
     table(f"Times are p50 / p95 in ms. Reranking ten takes {ms(reranking)}.", rows)
-    return {share: p50(took[1] for took in times) for share, times in spent.items()}
+    return {share: p50(took[-1] for took in times) for share, times in spent.items()}
 
 
 def recall(found: Collection[int], exact: Collection[int]) -> float:
@@ -221,7 +229,7 @@ def add_flags(parser: argparse.ArgumentParser, passages: list[int]) -> argparse.
 
 
 def main() -> None:
-    parser = add_flags(argparse.ArgumentParser(description=__doc__), [100_000, 1_000_000, 3_000_000])
+    parser = add_flags(argparse.ArgumentParser(description=__doc__), [100_000, 1_000_000, 10_000_000])
     parser.add_argument("--no-channel", action="store_true", help="leave out the replies in a large channel")
     flags = parser.parse_args()
     questions, medians = texts.questions(flags.sets, QUESTIONS + _WARM_UP), {}
@@ -238,7 +246,7 @@ def main() -> None:
     first = medians[flags.passages[0]]
     rows = [(f"{size:,}", *(f"{own[share] / first[share]:.2f}" for share in own)) for size, own in medians.items()]
     header = ("Passages", *(f"{share:.1%}" for share in company.SHARES))
-    table("The median vector search against that in the first company", [header, *rows])
+    table("The median vector search alone, against that in the first company", [header, *rows])
 
 
 if __name__ == "__main__":

@@ -17,7 +17,8 @@ Floats = NDArray[numpy.float32]
 Rows = NDArray[numpy.intp]
 
 # The first pass keeps this many times the geometric mean of the passages in scope and the results that are wanted.
-_SHORTLIST = 3
+_SHORTLIST = 2
+_WORTH_COMPARING_ALL = 0.25
 # For normal values, rounding to -1, 0 and 1 loses least if 0 takes all within this many deviations.
 _NEGLIGIBLE = 0.61
 _TINY = 1e-12
@@ -109,17 +110,20 @@ class _Comparison:
 
     def by_signs(self, rows: Rows) -> Floats:
         """Return rough estimates, from how many signs agree in the dimensions that weigh most."""
+        # Picking the rows out costs more than comparing them.
+        is_most = len(rows) > _WORTH_COMPARING_ALL * len(self.codes.passages)
         sizes = numpy.abs(self._weights)
         squares = float(sizes @ sizes)
         counted = sizes > _NEGLIGIBLE * math.sqrt(squares / len(sizes))
         own_bits = _pack(numpy.array([self._weights > 0, counted]))
-        differing = self.codes.signs.take(rows, axis=1)
-        differing ^= own_bits[:, :1]
+        differing = (self.codes.signs if is_most else self.codes.signs.take(rows, axis=1)) ^ own_bits[:, :1]
         differing &= own_bits[:, 1:]
         misses = numpy.bitwise_count(differing).sum(axis=0, dtype=numpy.int16).astype(numpy.float32)
         weight = squares / (float(sizes @ counted) + _TINY)
         products = weight * int(numpy.count_nonzero(counted)) - 2 * weight * misses
-        return self._with_exact_part(rows, products * self.codes.sign_scales.take(rows))
+        compared = slice(None) if is_most else rows
+        estimates = self._with_exact_part(compared, products * self.codes.sign_scales[compared])
+        return estimates.take(rows) if len(estimates) > len(rows) else estimates
 
     def by_levels(self, rows: Rows) -> Floats:
         """Return close estimates, from both bits of every dimension."""
@@ -130,8 +134,8 @@ class _Comparison:
         products = numpy.einsum("ij,j->i", signs + signs + low_bits, self._weights) - 1.5 * float(self._weights.sum())
         return self._with_exact_part(rows, products * self.codes.level_scales.take(rows))
 
-    def _with_exact_part(self, rows: Rows, estimates: NDArray[Any]) -> Floats:
-        whole: Floats = estimates + self._means * self.codes.along_mean.take(rows) + self._with_mean
+    def _with_exact_part(self, rows: Rows | slice, estimates: NDArray[Any]) -> Floats:
+        whole: Floats = estimates + self._means * self.codes.along_mean[rows] + self._with_mean
         return whole
 
 
@@ -145,10 +149,13 @@ def _best(scans: list[tuple[_Comparison, Rows]], scores: list[Floats], count: in
     kept = []
     for (comparison, rows), own in zip(scans, scores, strict=True):
         # Thousands of passages may have the same text, and so the same score.
-        tied = rows[own == least][:ties]
-        ties -= len(tied)
-        if len(best := numpy.concatenate([rows[own > least], tied])):
-            kept.append((comparison, best))
+        places = numpy.flatnonzero(own >= least)
+        tied = numpy.flatnonzero(own.take(places) == least)
+        if len(tied) > ties:
+            places = numpy.delete(places, tied[ties:])
+        ties = max(ties - len(tied), 0)
+        if len(places):
+            kept.append((comparison, rows.take(places)))
     return kept
 
 

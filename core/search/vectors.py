@@ -17,7 +17,7 @@ from core.search.shard_cache import ShardCache
 
 _QUICK_TO_SCAN = 20_000
 # For each result that is wanted, so many candidates are compared exactly.
-_RESCORED = 8
+_RESCORED = 5
 _codes: ShardCache[UUID, Codes] = ShardCache()
 
 

@@ -36,7 +36,6 @@ _MULTILINGUAL = {
     "reranker": "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
     "reader": "",
     "checker": "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli",
-    "threshold": 0.6,
 }
 
 
