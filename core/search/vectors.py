@@ -16,8 +16,8 @@ from core.search.corpus import SQL, Hit, ScopedCorpus
 from core.search.shard_cache import ShardCache
 
 _QUICK_TO_SCAN = 20_000
-# For each result that is wanted, so many candidates are compared exactly.
-_RESCORED = 5
+# For each result that is wanted, so many candidates are compared exactly. Past a million passages, more are needed.
+_RESCORED, _MILLION = 5, 1_000_000
 _codes: ShardCache[UUID, Codes] = ShardCache()
 
 
@@ -37,7 +37,8 @@ def by_scan(corpus: ScopedCorpus, model: str, vector: Output, limit: int) -> dic
 def by_codes(corpus: ScopedCorpus, model: str, vector: Output, limit: int) -> dict[int, Hit]:
     """Return the nearest of the passages that the codes suggest, and of those whose vectors are not packed yet."""
     own = [shard for name, shard in read_codes(corpus.scope) if name == model]
-    suggested = candidates(own, corpus.mask, numpy.asarray(vector, numpy.float32), limit, _RESCORED * limit)
+    count = round(_RESCORED * limit * max(corpus.passages / _MILLION, 1) ** 0.6)
+    suggested = candidates(own, corpus.mask, numpy.asarray(vector, numpy.float32), limit, count)
     [changed] = corpus.scope.read(SQL["changed_vectors"])
     is_in_scope = corpus.mask.take(numpy.array(changed.documents, int), mode="clip")
     unpacked = numpy.array(changed.passages, int)[is_in_scope].tolist()
