@@ -31,7 +31,7 @@ lint: install
 docs: install
 	$(BIN)/python -m docs.generate
 
-# This takes about two hours on two cores. docs/performance.md says how to run a part.
+# This takes about three hours on two cores. docs/performance.md says how to run a part.
 bench: install
 	$(PIP) --constraint constraints.txt --editable '.[bench]'
 	for name in versus baseline load api channels scale peer_recall; do $(BIN)/python -m bench.$$name --work $(WORK) || exit; done
