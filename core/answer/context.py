@@ -20,7 +20,9 @@ _QUALIFIES = re.compile(
     r"(?:However|But|Unless|Except|Otherwise|Only|If not|(?:The |One )?(?:only )?[Ee]xceptions?"
     r"|(?:This|That|These|It) (?:\w+ )?(?:do(?:es)? ?n[o'\u2019]t|only|excludes?))\b"
 )
-_POINTS_AHEAD = re.compile(r"[:?]$|\b(?:below|following|as follows)\b.{0,40}$")
+_POINTS_AHEAD = re.compile(
+    r"[:?]$|\b(?:below|following|as follows)\b.{0,40}$|\b(?:via|by|with|are|is|includ(?:es?|ing)|such as)$"
+)
 _FIRST_MARKER = re.compile(r"\W*[01aAiI]\W*")
 
 

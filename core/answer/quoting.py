@@ -1,5 +1,6 @@
 """Answering by quotation. The reply is sure, unsure with the closest passages, or a refusal."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -21,6 +22,7 @@ from core.settings.schema import Settings
 
 _CLOSEST = 2
 _RELATED = 3
+_NUMBER = re.compile(r"(?<![\w-])\d+\b")
 _WORTH_A_GUESS = 0.4
 """Beside a sure answer to one part, another part is quoted with a warning from this share of the threshold on."""
 
@@ -109,7 +111,9 @@ class QuotingAnswerer:
     def _bears_on(self, excerpt: Excerpt, query: Query) -> bool:
         """Tell whether an excerpt has anything to do with the question. In a small library, any text can lead."""
         passage, language = excerpt.evidence.passage, self.settings.search.language
-        shared = query.subject(language).intersection(terms(passage.in_context(excerpt.text), language))
+        # A year or an amount in common is no sign of a common subject.
+        text = _NUMBER.sub("", passage.in_context(excerpt.text))
+        shared = query.subject(language).intersection(terms(text, language))
         # Only in English are words such as "the" known to mean nothing.
         return bool(shared and language == "en") or self.models.calibration.is_related(passage.relevance)
 

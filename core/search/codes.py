@@ -62,8 +62,8 @@ def encode(passages: NDArray[Any], documents: NDArray[Any], vectors: NDArray[Any
     deviation = numpy.sqrt(numpy.sum([((each - mean) ** 2).sum(axis=0) for each in slices], axis=0) / len(vectors))
     parts = [_encode_residuals(each - mean, mean, deviation) for each in slices]
     joined = {name: numpy.concatenate([part[name] for part in parts], axis=-1) for name in parts[0]}
-    ids = {"passages": passages.astype(numpy.int64), "documents": documents.astype(numpy.int32)}
-    return Codes(mean=mean, deviation=deviation, **ids | joined)
+    passages, documents = passages.astype(numpy.int64), documents.astype(numpy.int32)
+    return Codes(passages=passages, documents=documents, mean=mean, deviation=deviation, **joined)
 
 
 def _encode_residuals(residuals: Floats, mean: Floats, deviation: Floats) -> dict[str, NDArray[Any]]:
@@ -145,7 +145,7 @@ def _best(scans: list[tuple[_Comparison, Rows]], scores: list[Floats], count: in
         return scans
     every = numpy.concatenate(scores)
     every.partition(-count)
-    least, ties = every[-count], numpy.count_nonzero(every[-count:] == every[-count])
+    least, ties = every[-count], int(numpy.count_nonzero(every[-count:] == every[-count]))
     kept = []
     for (comparison, rows), own in zip(scans, scores, strict=True):
         # Thousands of passages may have the same text, and so the same score.

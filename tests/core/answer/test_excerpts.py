@@ -58,6 +58,11 @@ def test_procedure_goes_on_past_code_and_ends_before_the_next_one():
     assert (quoted.text, quoted.has_code, quoted.note) == ("1. Open a terminal.\nvpn up\n2. Enter your code.", True, "")
 
 
+def test_sentence_that_breaks_off_is_quoted_with_the_list_that_ends_it():
+    quoted = quote([Paragraph("Remind customers via"), Items(("- Email.", "- The status page."))], "Remind")
+    assert quoted.text == "Remind customers via\n- Email.\n- The status page."
+
+
 def test_announced_list_that_does_not_fit_is_said_to_go_on():
     items = tuple(f"- The spare key to room number {n}" for n in range(40))
     quoted = quote([Paragraph("Bring the following:"), Items(items)], "Bring", budget=40)

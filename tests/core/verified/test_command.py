@@ -75,6 +75,13 @@ def test_erasing_its_author_takes_their_name_and_the_mark(desk, refdesk):
     assert [refdesk("verified", "confirm", id, *flags).code for flags in ((), ("--as", CY))] == [1, 0]
 
 
+def test_it_is_not_confirmed_in_the_name_of_someone_who_is_no_longer_an_expert(desk, refdesk):
+    id = str(desk.add("Where is the car park?", by=BOB, readers=("everyone",)))
+    assert refdesk("verified", "confirm", id).code == 0
+    refdesk("block", BOB)
+    assert "no longer an expert" in refdesk("verified", "confirm", id).err
+
+
 def test_backup_keeps_it_with_its_readers(desk, refdesk, servers, monkeypatch):
     desk.add(DOG, sources=("Pets",), readers=(ANN,))
     assert refdesk("backup", file := str(desk.company.folder / "saved.dump")).code == 0

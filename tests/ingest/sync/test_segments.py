@@ -13,6 +13,7 @@ from core.gate.scope import open_scope
 from core.language.terms import terms
 from core.search.corpus import corpus_in
 from core.search.keywords import bm25_search, frequencies
+from core.search.postings import KeywordIndex
 from ingest.sync import segments
 from ingest.workers.scheduler import ready_work
 from tests.support.company import ANN, BOB, audience_of, wait_for
@@ -84,6 +85,8 @@ class Library:
         assert list(bm25_search(corpus, weights, 3).hits) == list(hits)[:3]
         counts = {term: sum(term in own for own in passages.values()) for term in weights}
         assert frequencies(corpus, weights) == {term: count for term, count in counts.items() if count}
+        few = KeywordIndex(corpus).count_up_to(weights, 4)
+        assert few == {term: min(count, 4) for term, count in counts.items() if count}
 
     def age(self):
         self.database.run("UPDATE segment SET written = written - interval '25h', checked = checked - interval '25h'")

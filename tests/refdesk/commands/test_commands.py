@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from refdesk.runtime.workers import Workers
 from tests.support.company import ANN, BOB, FILES, GUEST, WIKI, free_port
 from tests.support.export import Export
 
@@ -53,6 +54,19 @@ def test_sync_runs_real_workers_and_reports_as_json(company, refdesk):
     (company.folder / "files" / "b.md").unlink()
     second = refdesk("sync", "files")
     assert (second.code, second.out) == (0, "files: 0 added, 0 updated, 0 removed, 2 unchanged; 0 passages embedded\n")
+
+
+def test_sync_with_much_to_read_starts_a_second_worker_and_stores_each_document_once(company, refdesk, monkeypatch):
+    for number in range(20):
+        company.write(f"files/{number}.md", f"This is file {number}.")
+    company.configure(files=FILES)
+    started, start = [], Workers._start
+    monkeypatch.setattr(Workers, "_start", lambda workers, role: (started.append(role), start(workers, role)))
+    monkeypatch.setattr("refdesk.commands.sync._WORTH_A_SECOND_WORKER", 0)
+    monkeypatch.setattr("refdesk.commands.sync.model_threads", lambda: 2)
+    report = refdesk("sync", "--json").json["sources"]["files"]
+    assert (report["added"], report["embedded"], sorted(started)) == (20, 20, ["indexing", "indexing", "listing"])
+    assert company.database.run("SELECT true FROM worker") == []
 
 
 def test_dropped_source_is_deleted_only_with_allow_shrink(office, refdesk):
