@@ -11,6 +11,7 @@ from core.language.question import Need, focus_of
 from core.language.terms import terms
 from core.models.calibration import Features
 from core.models.model_set import ModelSet
+from core.search.query import Query
 from core.search.retriever import Retrieval
 
 _USUAL_SIMILARITY_MARGIN = 0.25
@@ -22,13 +23,13 @@ def highest_confidence(models: ModelSet, retrieval: Retrieval, evidence: Evidenc
 
     The models cannot tell TS-999 from TS-998, and take Berlin's rule for an answer about Paris.
     """
-    asked, text = retrieval.query.asked, evidence.text_around
+    query = retrieval.query
+    asked, text = query.asked, _in_both_wordings(query, evidence.text_around)
     # An identifier in a side remark, such as a ticket number, counts only if the text has others like it.
     about = asked if is_about_others(asked, text) else focus_of(asked, language)
     if identifier_match(about, text) == -1:
         return 0
     # The thread alone can make a passage fit, though the follow-up has moved on to something else.
-    query = retrieval.query
     if query.may_change_subject(language) and query.subject(language).isdisjoint(terms(text, language)):
         return _IN_DOUBT
     names = missing_names(retrieval, text, models.vocabulary, language)
@@ -41,6 +42,7 @@ def confidence_features(
     """Return what is known about whether these excerpts answer the question."""
     first, evidence = excerpts[0].evidence, [excerpt.evidence for excerpt in excerpts]
     quoted = "\n".join(excerpt.evidence.passage.in_context(excerpt.text) for excerpt in excerpts)
+    quoted, around = (_in_both_wordings(retrieval.query, text) for text in (quoted, first.text_around))
     subject = retrieval.query.subject(language)
     focus = subject.intersection(terms(focus_of(retrieval.query.asked, language), language)) or subject
     in_headings = subject.intersection(terms(first.passage.in_context(" "), language))
@@ -56,12 +58,18 @@ def confidence_features(
         "quoted_chance": sum(each.chance for each in excerpts),
         "asked_in_headings": sum(map(retrieval.rarity, in_headings)) / (sum(map(retrieval.rarity, subject)) or 1),
         "missing_word": max(map(retrieval.rarity, subject.difference(terms(quoted, language))), default=0),
-        "missing_nearby": max(map(retrieval.rarity, focus.difference(terms(first.text_around, language))), default=0),
+        "missing_nearby": max(map(retrieval.rarity, focus.difference(terms(around, language))), default=0),
         "missing_name": max(
-            missing_names(retrieval, first.text_around, models.vocabulary, language).values(), default=0
+            missing_names(retrieval, around, models.vocabulary, language).values(), default=0
         ),
         "missing_kind": _lacks_kind_of_answer(excerpts, need),
     }
+
+
+def _in_both_wordings(query: Query, text: str) -> str:
+    """Return a text followed by itself in the asker's words, so that a word counts as present if its synonym is."""
+    reworded = query.in_own_words(text)
+    return text if reworded == text else f"{text}\n{reworded}"
 
 
 def _lacks_kind_of_answer(excerpts: Sequence[Excerpt], need: Need) -> bool:

@@ -125,7 +125,8 @@ def _fits(
     own = {place: piece.text for place, piece in enumerate(pieces) if piece.passage.id == passage.id}
     scores = [passage.relevance] * len(own)
     if len(own) > 1:
-        scores = models.reranker.score(query.for_reading(language), [*map(passage.in_context, own.values())])
+        texts = [query.in_own_words(passage.in_context(text)) for text in own.values()]
+        scores = models.reranker.score(query.for_reading(language), texts)
     about, bonus = query.about(language), models.calibration.identifier_bonus
     return {at: score + bonus * identifier_match(about, own[at]) for at, score in zip(own, scores, strict=True)}
 
@@ -196,7 +197,7 @@ def _features(
     features = {}
     for place in places:
         piece = pieces[place]
-        present = set(terms(piece.text, language))
+        present = set(terms(retrieval.query.in_own_words(piece.text), language))
         has_span = place in fits and evidence.span and evidence.span in piece.text
         by_models = {
             "likelihood": math.log(evidence.passage.likelihood),

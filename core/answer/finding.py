@@ -56,8 +56,7 @@ def find(
     budget = LONG_REPLY_WORDS // parts if need.is_long or parts > 1 else SHORT_REPLY_WORDS
     retrieval = _with_usable_passages(retrieval, language)
     finding = Finding(asked=asked, need=need, budget=budget, retrieval=retrieval)
-    # "When is it?" is about nothing, however well a passage seems to fit.
-    if not (retrieval.query.subject(language) or retrieval.query.earlier):
+    if retrieval.query.is_about_nothing(language):
         return finding
     if not (evidence := gather_evidence(models, retrieval, index, need, language)):
         return finding

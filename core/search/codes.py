@@ -17,7 +17,8 @@ Floats = NDArray[numpy.float32]
 Rows = NDArray[numpy.intp]
 
 # The first pass keeps this many times the geometric mean of the passages in scope and the results that are wanted.
-_SHORTLIST = 2
+# Fewer dimensions make its estimates rougher, so it then keeps more.
+_SHORTLIST, _USUAL_DIMENSIONS = 2, 384
 _WORTH_COMPARING_ALL = 0.25
 # For normal values, rounding to -1, 0 and 1 loses least if 0 takes all within this many deviations.
 _NEGLIGIBLE = 0.61
@@ -90,7 +91,8 @@ def candidates(
     """
     readable = [(shard, in_scope.take(shard.documents, mode="clip").nonzero()[0]) for shard in shards]
     scans = [(_Comparison(shard, vector), rows) for shard, rows in readable if len(rows)]
-    shortlist = max(count, round(_SHORTLIST * math.sqrt(wanted * sum(len(rows) for _, rows in scans))))
+    times = _SHORTLIST * math.sqrt(max(_USUAL_DIMENSIONS / len(vector), 1))
+    shortlist = max(count, round(times * math.sqrt(wanted * sum(len(rows) for _, rows in scans))))
     scans = _best(scans, [comparison.by_signs(rows) for comparison, rows in scans], shortlist)
     scans = _best(scans, [comparison.by_levels(rows) for comparison, rows in scans], count)
     return [id for comparison, rows in scans for id in comparison.codes.passages[rows].tolist()]

@@ -14,6 +14,7 @@ from core.language.question import (
     tidy,
     without_request_for_summary,
 )
+from core.language.synonyms import Synonym, in_askers_words
 from core.language.terms import terms, words
 from core.language.text import one_line
 from core.settings.schema import MAX_QUESTION
@@ -26,6 +27,7 @@ _WORDS_IN_A_FRAGMENT = 2
 _POINTS_BACK = re.compile(
     r"\b(?:it|its|this|that|these|those|they|them|their|one|he|she|(?:what|how) about|what if)\b|^(?:and|or|but|then)\b"
 )
+_POINTS_AT_SOMETHING = re.compile(r"\b(?:this|that|these|those)(?: mean)?$")
 _ABOUT_THE_ASKER = re.compile(r"(?:am|are|can|could|do|may|must|should|will) (?:i|we)\b", re.IGNORECASE)
 _FILLER_WORDS = re.compile(
     r"\b(?:it|tell|give|provide|show|explain|elaborate|find|know|more|else|examples?|details?|information)\b"
@@ -51,6 +53,8 @@ class Query:
     """The questions before it, oldest first."""
     answers: tuple[str, ...] = ()
     """What they were answered with, oldest first."""
+    synonyms: tuple[Synonym, ...] = ()
+    """Other ways of saying what it says. The search adds them."""
 
     @property
     def asked(self) -> str:
@@ -92,6 +96,11 @@ class Query:
         """Return the terms that say what the question is about. "When is it?" and "Give me an example" have none."""
         return set(terms(_FILLER_WORDS.sub("", self.asked), language))
 
+    def is_about_nothing(self, language: str) -> bool:
+        """Tell whether neither the question nor a thread names a subject, as in "How do I fix this?" by itself."""
+        own = len(self.subject(language))
+        return not self.earlier and (not own or (own == 1 and _POINTS_AT_SOMETHING.search(self.asked) is not None))
+
     def leans_on_thread(self, language: str) -> bool:
         """Tell whether this is a follow-up that cannot stand alone: it is very short, or has a word such as "it".
 
@@ -113,6 +122,10 @@ class Query:
         """Return the question as the models read it beside a text: in its thread if it leans on that."""
         thread = self.in_thread(language)
         return thread if thread and self.leans_on_thread(language) else shortened(self.asked)
+
+    def in_own_words(self, text: str) -> str:
+        """Return a document's text as the models read it beside this question."""
+        return in_askers_words(text, self.synonyms)
 
     def in_thread(self, language: str) -> str | None:
         """Return a follow-up joined to the last question that stood on its own, or None if it is no follow-up."""

@@ -20,7 +20,7 @@ Judged = list[tuple[Passage, Features]]
 
 def judge(reranker: Reranker, query: Query, passages: Sequence[Passage], language: str) -> Judged:
     """Have the reranker read the passages, and return each with its relevance and the features that rank it."""
-    texts = [passage.in_context() for passage in passages]
+    texts = [query.in_own_words(passage.in_context()) for passage in passages]
     thread, leans = query.in_thread(language), query.leans_on_thread(language)
     relevances = others = reranker.score(query.for_reading(language), texts)
     if thread and query.subject(language):
@@ -38,7 +38,7 @@ def judge(reranker: Reranker, query: Query, passages: Sequence[Passage], languag
             "fused": passage.score,
             "vector": passage.vector_score,
             "keywords": passage.keyword_score,
-            "title_asked": _share_asked(passage.document.title, asked, language),
+            "title_asked": _share_asked(query.in_own_words(passage.document.title), asked, language),
             "length": math.log(len(passage.text.split()) + 5),
         }
         judged.append((passage, features | _kind_of_answer(passage, need)))

@@ -11,6 +11,7 @@ from core.documents.document import Document
 from core.documents.passage import Passage
 from core.gate.scope import Scope
 from core.language.identifiers import identifier_match, is_about_others
+from core.language.synonyms import synonyms_in
 from core.language.terms import terms
 from core.models.model_set import ModelSet
 from core.models.servers import embed_question
@@ -26,7 +27,7 @@ from core.search.versions import newest_first, without_copies
 from core.settings.schema import SearchSettings
 
 Stage = Literal[
-    "vectors", "keywords", "documents", "reranker", "thread", "abbreviations", "spelling", "identifiers", "versions"
+    "vectors", "keywords", "documents", "reranker", "thread", "abbreviations", "spelling", "synonyms", "identifiers", "versions"
 ]
 
 _DOCUMENT_WEIGHT = 0.4
@@ -93,6 +94,8 @@ class Retriever:
             query = expand(corpus, self.settings, vocabulary, query)
         if "spelling" in self.stages:
             query = replace(query, text=correct_typos(corpus, language, vocabulary, query.asked))
+        if "synonyms" in self.stages:
+            query = replace(query, synonyms=synonyms_in(query.for_reading(language), language))
         depth = max(limit, SCALED)
         rankings, matches = run_in_parallel(
             corpus,

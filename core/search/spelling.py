@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from string import ascii_lowercase
 
+from core.language.synonyms import has_synonyms
 from core.language.terms import term_of, words
 from core.models.vocabulary import Vocabulary
 from core.search.corpus import ScopedCorpus
@@ -25,6 +26,7 @@ def correct_typos(corpus: ScopedCorpus, language: str, vocabulary: Vocabulary, q
     """
     typed = [word for word in dict.fromkeys(_PLAIN_WORD.findall(question)) if words(word, language) == [word]]
     unusual = [word for word in typed if not (vocabulary.is_common_word(word) or vocabulary.is_proper_name(word))]
+    unusual = [word for word in unusual if not has_synonyms(word, language)]
     known = _counts(corpus, [term_of(word, language) for word in unusual])
     unknown = [word for word in unusual if term_of(word, language) not in known]
     # A pasted log is full of words that are strange and right.

@@ -235,6 +235,9 @@ def test_every_question_is_answered_once_through_a_killed_bot_and_lost_servers(p
             wait_for(delivered)
 
         bot = plant.start("bot", **secrets)
+        # The bot reads the index as it starts, and must be past that.
+        ask("first")
+        wait_for(lambda: slack.posts_in("first"))
         with plant.holding_up("segment") as held_up:
             ask("killed")
             held_up()

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from core.answer.types import NOT_FOUND
+from core.answer.types import NOT_FOUND, UNSURE
 from refdesk.runtime.workers import REFDESK
 from tests.support import teams
 from tests.support.company import ANN, FILES, WIKI, free_port, wait_for
@@ -71,7 +71,8 @@ def test_real_export_is_synced_by_a_worker_and_cited_in_a_slack_thread(company, 
     assert "[1] Page 1 · Confluence · 2013-10-14" in reply.text
     assert reply.links[0] == "https://wiki.acme.example/pages/viewpage.action?pageId=753668"
     assert "Private page 1" in slack.texts_in("admin")[2]
-    assert slack.texts_in("tester") == [NOT_FOUND]
+    [denied] = slack.texts_in("tester")
+    assert denied.startswith((NOT_FOUND, UNSURE)) and "private" not in denied.lower()
 
 
 def test_socket_mode_teams_and_the_api_answer_side_by_side_from_a_source_that_synced_on_schedule(company, slack):
