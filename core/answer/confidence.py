@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from core.answer.evidence import Evidence
 from core.answer.excerpt import Excerpt
-from core.answer.names import missing_names, narrows_question
+from core.answer.names import missing_names, names_another, narrows_question
 from core.language import cues
 from core.language.identifiers import identifier_match, is_about_others
-from core.language.question import Need, focus_of
+from core.language.question import Need, focus_of, wants_yes_or_no
 from core.language.terms import terms
 from core.models.calibration import Features
 from core.models.model_set import ModelSet
@@ -32,6 +32,8 @@ def highest_confidence(models: ModelSet, retrieval: Retrieval, evidence: Evidenc
     # The thread alone can make a passage fit, though the follow-up has moved on to something else.
     if query.may_change_subject(language) and query.subject(language).isdisjoint(terms(text, language)):
         return _IN_DOUBT
+    if names_another(retrieval, evidence.pieces[evidence.best].text, text, language):
+        return _IN_DOUBT
     names = missing_names(retrieval, text, models.vocabulary, language)
     return _IN_DOUBT if any(narrows_question(name, asked) for name in names) else 1
 
@@ -48,22 +50,31 @@ def confidence_features(
     in_headings = subject.intersection(terms(first.passage.in_context(" "), language))
     margins = [each.similarity_margin for each in retrieval.passages if each.similarity_margin is not None]
     of_document = [each.likelihood for each in retrieval.passages if each.document == first.passage.document]
+    own_margin = first.passage.similarity_margin
+    title = set(terms(first.passage.document.title, language))
     return {
         "bias": 1,
+        "yes_or_no": wants_yes_or_no(retrieval.query.asked),
+        "later_part": retrieval.query.is_later_part,
         "relevance": max(each.passage.relevance for each in evidence),
         "likelihood": first.passage.likelihood,
         "document_likelihood": sum(of_document),
         "similarity_margin": max(margins, default=_USUAL_SIMILARITY_MARGIN),
+        "own_similarity_margin": _USUAL_SIMILARITY_MARGIN if own_margin is None else own_margin,
         "span_margin": first.span_margin,
         "quoted_chance": sum(each.chance for each in excerpts),
-        "asked_in_headings": sum(map(retrieval.rarity, in_headings)) / (sum(map(retrieval.rarity, subject)) or 1),
+        "asked_in_headings": _share(retrieval, in_headings, subject),
+        "title_asked": _share(retrieval, title & subject, title),
         "missing_word": max(map(retrieval.rarity, subject.difference(terms(quoted, language))), default=0),
         "missing_nearby": max(map(retrieval.rarity, focus.difference(terms(around, language))), default=0),
-        "missing_name": max(
-            missing_names(retrieval, around, models.vocabulary, language).values(), default=0
-        ),
+        "missing_name": max(missing_names(retrieval, around, models.vocabulary, language).values(), default=0),
         "missing_kind": _lacks_kind_of_answer(excerpts, need),
     }
+
+
+def _share(retrieval: Retrieval, some: set[int], whole: set[int]) -> float:
+    """Return the share that some terms have of the whole, where rare ones count more."""
+    return sum(map(retrieval.rarity, some)) / (sum(map(retrieval.rarity, whole)) or 1)
 
 
 def _in_both_wordings(query: Query, text: str) -> str:

@@ -21,7 +21,8 @@ _QUALIFIES = re.compile(
     r"|(?:This|That|These|It) (?:\w+ )?(?:do(?:es)? ?n[o'\u2019]t|only|excludes?))\b"
 )
 _POINTS_AHEAD = re.compile(
-    r"[:?]$|\b(?:below|following|as follows)\b.{0,40}$|\b(?:via|by|with|are|is|includ(?:es?|ing)|such as)$"
+    r"[:?]$|\b(?:below|following|as follows)\b.{0,40}$|\bthe following\b(?! (?:day|week|month|year))"
+    r"|\b(?:via|by|with|are|is|includ(?:es?|ing)|such as)$"
 )
 _FIRST_MARKER = re.compile(r"\W*[01aAiI]\W*")
 
@@ -57,6 +58,22 @@ def introduced_by(place: int, pieces: Sequence[Piece]) -> list[int]:
             break
         found.append(at)
     return found
+
+
+def list_of(place: int, pieces: Sequence[Piece]) -> list[int]:
+    """Return the first piece of each item on a piece's level of its list, or nothing if it is in no list."""
+    own = pieces[place].line
+    if own.kind is not Kind.LIST:
+        return []
+    items: list[int] = []
+    for at, piece in enumerate(pieces):
+        if piece.line.block != own.block or piece.line.depth < own.depth:
+            if at > place:
+                break
+            items = []
+        elif piece.opens_line and piece.line.depth == own.depth:
+            items.append(at)
+    return items
 
 
 def procedure_of(place: int, pieces: Sequence[Piece]) -> list[int]:

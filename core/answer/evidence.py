@@ -11,7 +11,7 @@ from core.documents.passage import Passage
 from core.documents.structure import Kind
 from core.language import cues
 from core.language.identifiers import identifier_match, is_about_others
-from core.language.question import Need
+from core.language.question import Need, wants_yes_or_no
 from core.language.terms import terms
 from core.models.calibration import Features, shares_of, weighted_sum
 from core.models.model_set import ModelSet
@@ -194,6 +194,7 @@ def _features(
     shares = dict(zip(fits, shares_of([fit / 2 for fit in fits.values()]), strict=True))
     likelihoods = {passage.id: passage.likelihood for passage in retrieval.passages}
     asked = {term: retrieval.normalized_idf.get(term, 0) for term in terms(retrieval.query.asked, language)}
+    is_yes_or_no = wants_yes_or_no(retrieval.query.asked)
     features = {}
     for place in places:
         piece = pieces[place]
@@ -211,7 +212,7 @@ def _features(
             "span_elsewhere": 0 if has_span else max(evidence.span_margin, 0) / _MAX_SPAN_MARGIN,
             "words_asked": sum(idf for term, idf in asked.items() if term in present) / (sum(asked.values()) or 1),
         }
-        features[place] = by_models | _position(evidence, place, need) | _content(piece, need)
+        features[place] = by_models | _position(evidence, place, need) | _content(piece, need, is_yes_or_no)
     return features
 
 
@@ -227,11 +228,12 @@ def _position(evidence: Evidence, place: int, need: Need) -> Features:
         "distance": distance,
         "distance_if_long": distance if need.is_long else 0,
         "under_heading_if_long": need.is_long and under_heading,
+        "opens_line_if_long": need.is_long and piece.opens_line,
         "best_if_long": need.is_long and place == evidence.best,
     }
 
 
-def _content(piece: Piece, need: Need) -> Features:
+def _content(piece: Piece, need: Need, is_yes_or_no: bool) -> Features:
     """Return whether a piece has the kind of thing that the question wants."""
     has_amount = cues.has_amount(piece.text)
     return {
@@ -241,6 +243,8 @@ def _content(piece: Piece, need: Need) -> Features:
         "contact_if_asked": piece.has_contact and need is Need.CONTACT,
         "amount": has_amount,
         "amount_if_asked": has_amount and need is Need.AMOUNT,
+        "number": any(map(str.isdigit, piece.text.removeprefix(piece.line.marker))),
+        "denial_if_asked": is_yes_or_no and cues.has_denial(piece.text),
         "item": piece.line.kind is Kind.LIST,
         "step_if_asked": need is Need.STEPS and (piece.line.is_step or piece.line.kind is Kind.CODE),
         "solution": piece.in_solution,

@@ -8,7 +8,7 @@ from core.answer.conflict import rival_of, without_wrong_siblings
 from core.answer.evidence import Evidence, gather_evidence
 from core.answer.excerpt import Excerpt
 from core.answer.selection import choose_excerpts
-from core.answer.summary import summarise
+from core.answer.summary import section_named, summarise
 from core.documents.passage import Passage
 from core.language.question import Need, need_of, tidy
 from core.models.calibration import Features
@@ -35,12 +35,14 @@ class Finding:
     excerpts: list[Excerpt] = field(default_factory=list)
     conflict: bool = False
     """Whether the excerpts are two that disagree."""
+    is_summary: bool = False
+    """Whether the excerpt stands for a whole page or section."""
     features: Features = field(default_factory=dict)
     confidence: float = 0.0
 
     def reworded(self, quoted: Collection[str] = (), *, unsure: bool = False) -> list[Excerpt]:
         """Return the excerpts without what is `quoted` already, or with more around them for an unsure reply."""
-        if not self.excerpts or self.conflict or self.need is Need.SUMMARY:
+        if not self.excerpts or self.conflict or self.is_summary:
             return self.excerpts
         if self.excerpts[0].likeliest.text in quoted:
             return []
@@ -60,8 +62,8 @@ def find(
         return finding
     if not (evidence := gather_evidence(models, retrieval, index, need, language)):
         return finding
-    if need is Need.SUMMARY:
-        excerpts = [summarise(evidence[0], retrieval.normalized_idf, budget, language)]
+    if need is Need.SUMMARY and (section := section_named(evidence[0], retrieval.query, language)) is not None:
+        finding, excerpts = replace(finding, is_summary=True), [summarise(evidence[0], section, budget)]
     else:
         excerpts = choose_excerpts(evidence, need, budget)
     features = confidence_features(models, retrieval, excerpts, need, language)

@@ -13,7 +13,7 @@ from core.search.scoped import ScopedIndex
 _FIRST = 8
 _WITH_NEIGHBOURS = 4
 _NEIGHBOURS = 2
-_NEIGHBOURS_OF_A_LONG_ANSWER = {Need.STEPS: 4, Need.SUMMARY: 10}
+_NEIGHBOURS_OF_A_LONG_ANSWER = {Need.STEPS: 4, Need.LIST: 4, Need.SUMMARY: 10}
 
 
 def passages_to_read(findings: Sequence[Finding], index: ScopedIndex, limit: int) -> list[Passage]:

@@ -5,24 +5,27 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
-from core.answer.context import introduced_by, procedure_of, required_by
+from core.answer.context import introduced_by, list_of, procedure_of, required_by
 from core.answer.evidence import Evidence
 from core.answer.excerpt import Excerpt
 from core.answer.outline import Piece
 from core.language.question import Need
 
 # A word is worth quoting if it adds this much to the chance that the reply holds what the asker needs.
-_WORTH_IN_A_SHORT_REPLY, _WORTH_IN_A_LONG_REPLY = 0.0025, 0.0014
+_WORTH_IN_A_SHORT_REPLY, _WORTH_IN_A_LONG_REPLY = 0.002, 0.0011
 _VERY_LIKELY, _TIMES_IF_VERY_LIKELY = 0.75, 4
 _SHARE_IF_BEFORE = 0.5
 _SHARE_IF_UNSURE = 0.85
 # What a break in the text costs the reader, in words.
-_GAP_COST, _SECTION_COST, _EXCERPT_COST = 8, 20, 6
+_GAP_COST, _SECTION_COST, _EXCERPT_COST = 6, 15, 20
 _MAX_SENTENCE_COST = 30
 _MAX_RUNS = 3
 _MAX_EXCERPTS = 2
 _LEAST_CHANCE_OF_A_SECOND = 0.07
 _SMALL_GAP_WORDS = 12
+# A list is finished if so many words are left of it, even where that takes the reply a little past its length.
+_REST_OF_A_LIST, _REST_OF_A_LONG_LIST = 30, 80
+_OVERRUN = 15
 _RUNS_TRIED = 8
 
 
@@ -86,7 +89,19 @@ def choose_excerpts(
             if run.stretch not in used:
                 used.append(run.stretch)
     first, *others = (Excerpt(stretch.evidence, frozenset(stretch.chosen)) for stretch in used)
+    for second in others:
+        if joined := _joined(first, second) or _joined(second, first):
+            return [joined]
     return [first, *(each for each in others if each.chance >= _LEAST_CHANCE_OF_A_SECOND)]
+
+
+def _joined(one: Excerpt, other: Excerpt) -> Excerpt | None:
+    """Return the two as one excerpt if they quote the same section, and the other lies among the first one's pieces."""
+    places = {piece.key: at for at, piece in enumerate(one.evidence.pieces)}
+    is_among = all(piece.key in places for piece in other.pieces)
+    if not is_among or {piece.section for piece in one.pieces}.isdisjoint(piece.section for piece in other.pieces):
+        return None
+    return Excerpt(one.evidence, one.chosen.union(places[piece.key] for piece in other.pieces))
 
 
 def _stretches(gathered: Sequence[Evidence], need: Need) -> list[_Stretch]:
@@ -177,11 +192,27 @@ def _complete(stretch: _Stretch, need: Need, limit: int) -> None:
             _add_in_order(stretch, steps, limit)
     for place in (likeliest, max(stretch.chosen)):
         _add_in_order(stretch, [at for at in introduced_by(place, pieces) if pieces[at].opens_line], limit)
+    seen: set[int] = set()
+    for place in (likeliest, *sorted(stretch.chosen)):
+        if place not in seen:
+            seen.update(items := list_of(place, pieces))
+            _finish_list(stretch, items, need, limit)
     for before, after in pairwise(sorted(stretch.chosen)):
         gap = set(range(before + 1, after))
         is_small = 0 < sum(pieces[at].words for at in gap) <= _SMALL_GAP_WORDS
         if is_small and stretch.words(stretch.chosen | gap) <= limit:
             stretch.chosen |= gap
+
+
+def _finish_list(stretch: _Stretch, items: Sequence[int], need: Need, limit: int) -> None:
+    """Add the rest of a list if little is left of it. Two of three conditions would read as all of them."""
+    if len(stretch.chosen.intersection(items)) < 2 and need is not Need.LIST:
+        return
+    most = _REST_OF_A_LONG_LIST if need.is_long else _REST_OF_A_LIST
+    if sum(stretch.pieces[at].words for at in items if at not in stretch.chosen) <= most:
+        whole = stretch.chosen.union(*(required_by(range(at, at + 1), stretch.pieces) for at in items))
+        if stretch.words(whole) <= min(stretch.words(stretch.chosen) + most, limit + _OVERRUN):
+            stretch.chosen = whole
 
 
 def _add_in_order(stretch: _Stretch, places: Sequence[int], limit: int) -> None:

@@ -1,21 +1,20 @@
 """Summarising a page or a section by quotation: the opening sentence of each of its parts."""
 
-from collections.abc import Mapping
-
 from core.answer.context import required_by
 from core.answer.evidence import Evidence
 from core.answer.excerpt import Excerpt
 from core.answer.outline import Piece
 from core.documents.structure import Kind
 from core.language.terms import terms
+from core.search.query import Query
 
 _SHORTEST_SENTENCE = 4
+_ANY_PAGE = "page document doc article section policy guide guidelines handbook rules overview summary short version"
 
 
-def summarise(evidence: Evidence, asked: Mapping[int, float], budget: int, language: str) -> Excerpt:
-    """Return an outline of the page, or of its section, that the question names. `asked` has its terms' IDF."""
+def summarise(evidence: Evidence, section: tuple[int, ...], budget: int) -> Excerpt:
+    """Return an outline of a section of the evidence's page. The whole page is `()`."""
     pieces = evidence.pieces
-    section = _section_asked_about(evidence, asked, language)
     places = [at for at, piece in enumerate(pieces) if piece.section[: len(section)] == section]
     openings: dict[tuple[int, ...], int] = {}
     for at in places:
@@ -36,12 +35,19 @@ def summarise(evidence: Evidence, asked: Mapping[int, float], budget: int, langu
     return Excerpt(evidence, frozenset(chosen), is_outline=not chosen.issuperset(places))
 
 
-def _section_asked_about(evidence: Evidence, asked: Mapping[int, float], language: str) -> tuple[int, ...]:
-    """Return the section above the passage whose heading best fits the question. The whole page is `()`."""
+def section_named(evidence: Evidence, query: Query, language: str) -> tuple[int, ...] | None:
+    """Return the outermost section above the passage whose title and headings have all of the question's words.
+
+    There is none if it asks for more than they say. The likeliest sentences then serve it better than an outline.
+    """
     best = evidence.pieces[evidence.best]
     names = [evidence.passage.document.title, *(heading.text for heading in best.headings)]
-    fits = [sum(asked.get(term, 0) for term in set(terms(name, language))) for name in names]
-    return best.section[: fits.index(max(fits))] if max(fits) else best.section
+    unnamed = query.subject(language).difference(terms(_ANY_PAGE, language))
+    for depth, name in enumerate(names):
+        unnamed.difference_update(terms(f"{name} {query.in_own_words(name)}", language))
+        if not unnamed:
+            return best.section[:depth]
+    return None
 
 
 def _detail(piece: Piece) -> int:

@@ -14,7 +14,6 @@ from core.answer.summary import summarise
 from core.answer.types import Statement
 from core.conversation.types import Span
 from core.documents.passage import Passage
-from core.language.terms import terms
 from core.search.blocks import StoredBlock, StoredLine
 from core.search.scoped import ScopedIndex
 
@@ -97,9 +96,7 @@ class Page:
         """Return the page's outline, or None if it has no text."""
         if not self.pieces:
             return None
-        # Asking for the title is asking for the whole page, and not for one section.
-        asked = dict.fromkeys(terms(self.first.document.title, self.language), 1.0)
-        statement = summarise(self._evidence, asked, _OUTLINE_WORDS, self.language).statement()
+        statement = summarise(self._evidence, (), _OUTLINE_WORDS).statement()
         return statement if self.is_whole else replace(statement, note="This outlines only a part of a long page.")
 
     def openings(self) -> set[int]:

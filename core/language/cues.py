@@ -9,6 +9,7 @@ _AMOUNT = re.compile(
     re.IGNORECASE,
 )
 _CONTACT = re.compile(r"(?<!\w)[#@][a-z]|\w@\w|https?://")
+_DENIAL = re.compile(r"\b(?:not|never|no|cannot|prohibited|forbidden)\b|n['\u2019]t\b", re.IGNORECASE)
 _SOLUTION = (
     r"(?:answer|resolution|resolving the \w+|solutions?|workarounds?|(?:local |the )?fix(?:es)?|remediation|remedy)"
 )
@@ -24,6 +25,11 @@ def has_amount(text: str) -> bool:
 def has_contact(text: str) -> bool:
     """Tell whether the text names a channel, a handle or an address."""
     return _CONTACT.search(text) is not None
+
+
+def has_denial(text: str) -> bool:
+    """Tell whether the text says that something is not so, or not allowed."""
+    return _DENIAL.search(text) is not None
 
 
 def opens_solution(line: str) -> bool:

@@ -18,6 +18,7 @@ _ASKS_FURTHER_ON = re.compile(
     rf"| (?=how (?:much|many|long|often)\b|(?:how|what|when|where|who) {_AUXILIARY} (?:i|we)\b)"
 )
 _WHOLE_QUESTION = re.compile(rf"{_QUESTION_WORD}(?:(?<='s)| {_AUXILIARY}) ")
+_YES_OR_NO = re.compile(rf"(?:(?:and|so|but) )?(?:{_AUXILIARY}|ok|okay)\b")
 _NEXT_PART = re.compile(
     rf",? (?:and|also|plus)(?: also)?,? (?=(?:{_QUESTION_WORD}|{_INVERTED})\b)|, and (?={_AUXILIARY} )"
 )
@@ -55,23 +56,33 @@ _NEW_SUBJECT = re.compile(
 )
 
 _SUMMARY = re.compile(
-    r"(?:(?:can|could|would) you |please |pls )*(?:summari[sz]e|sum up|tl;?dr(?: on| of| for|:)?"
+    r"(?:(?:can|could|would) you |please |pls )*(?:(?<!\bto )(?:summari[sz]e|sum up)|tl;?dr(?: on| of| for|:)?"
     r"|(?:give me|i need|can i get|what's|what is|what are|^) ?(?:an? |the )?(?:quick |short |brief |high[- ]level )?"
     r"(?:summary|overview|run-?down|gist|short version|big picture|basics|highlights|recap|(?:key|main) points)"
     r" (?:of|on|for|about|from))(?: for me)? "
 )
 _BROAD = re.compile(
     r"\bwhat(?: are|'s| is) (?:the|our) (?:\w+ )?(?:rules|guidelines|guidance|stance|approach)\b"
-    r"|\bshort version$|\bin a nutshell\b|\btell me about\b|\bexplain\b|\bhow does .{1,40} work$"
-    r"|\bdo'?s and don'?ts\b"
+    r"|\b(?:short version|in short|overview|tl;?dr)$|\bin a nutshell\b|\btell me about\b|\bexplain\b"
+    r"|\bdo'?s and don'?ts\b|\bhow does .{1,40} work$|\bhow (?:is|are) .{1,40} (?:meant|supposed) to work\b"
+)
+_PLURAL = r"\w+[^\W\disu]s(?<!does)"
+_SEVERAL = re.compile(
+    rf"\b(?:what|which) (?:(?:kinds|sorts|types) of|paperwork|(?:\w+ )?{_PLURAL} (?:do|does|are|should|must|can))\b"
+    r"|\bwhat(?:'s| is) expected\b|\bwhat does an? .{1,40} do$|\bwho(?:'s| is| are)? (?:eligible|qualifies)\b"
+    r"|\b(?:etiquette|tips|best practices|checklist|requirements|criteria|responsibilities)\b"
 )
 _STEPS = re.compile(
     r"\bhow (?:do|can|should|would|could) (?:i|we|you|one)\b|\bhow to\b|\bsteps\b|\bprocess (?:for|to)\b"
-    r"|\bwalk me through\b|\bwhat (?:do|should) (?:i|we) (?:do|need|have to)\b|\bwhat now\b|\binstructions\b"
+    r"|\b(?:the process|how)$"
+    r"|\bwalk me through\b|\bwhat (?:do|should) (?:i|we) (?:do|try|need|have to)\b|\bwhat now\b|\binstructions\b"
     r"|\b(?:way|help me) .{0,20}\b(?:set ?up|install|configure)\b"
     r"|^(?:set(?:ting)? up|install(?:ing)?|configure|(?:log|sign)(?:ging|ing)? (?:in ?to|up for)|apply(?:ing)? for) "
+    r"|^(?:(?:i )?need to )?(?:add|cancel|change|create|delete|remove|reset|submit|update) (?!.*\?)"
 )
+_HOW_TO_REACH = re.compile(r"\bhow (?:do|can) (?:i|we) (?:reach|contact|get (?:in touch|hold of))\b")
 _TROUBLE = re.compile(r"error|exception\b|\bfail|\bdenied\b|\bunable to\b|\bfatal\b|\bnot working\b|\bcrash")
+_ASKS_WHO = re.compile(r"[,.] who\b[^,.]*$")
 _CONTACT = re.compile(r"\b(?:who|whom|where|link|url|form|which (?:channel|email|team)|contact)\b")
 _AMOUNT = re.compile(
     r"\bhow (?:much|many|long|often|soon|far|fast|quickly|big|early|old)\b|\bwhen\b"
@@ -94,11 +105,13 @@ class Need(Enum):
     CONTACT = auto()
     """A person, a place or a link."""
     STEPS = auto()
+    LIST = auto()
+    """Several things, such as the documents to bring."""
     SUMMARY = auto()
 
     @property
     def is_long(self) -> bool:
-        return self in (Need.STEPS, Need.SUMMARY)
+        return self in (Need.STEPS, Need.LIST, Need.SUMMARY)
 
 
 def tidy(text: str, language: str) -> str:
@@ -130,6 +143,11 @@ def after_change_of_subject(question: str) -> str | None:
 def is_whole_question(question: str) -> bool:
     """Tell whether a question opens as one that names its subject does: "what is", "where do", "who's"."""
     return _WHOLE_QUESTION.match(question.lower()) is not None
+
+
+def wants_yes_or_no(question: str) -> bool:
+    """Tell whether what a tidied question asks opens as "can I" or "is it" do."""
+    return _YES_OR_NO.match(focus_of(question.lower(), "en")) is not None
 
 
 def parts_of(text: str, language: str) -> list[str]:
@@ -189,10 +207,15 @@ def need_of(question: str) -> Need:
     if _SUMMARY.search(question) or _BROAD.search(question):
         return Need.SUMMARY
     asking = focus_of(question, "en")
-    is_trouble = _TROUBLE.search(question) and not asking.startswith("who")
+    if _HOW_TO_REACH.search(asking):
+        return Need.CONTACT
+    asks_who = _ASKS_WHO.search(question) or asking.startswith("who")
+    is_trouble = _TROUBLE.search(question) and not asks_who
     if _STEPS.search(question) or is_trouble or len(question.split()) > _WORDS_OF_A_REPORT:
         return Need.STEPS
-    if _AMOUNT.search(asking):
+    if _SEVERAL.search(asking):
+        return Need.LIST
+    if _AMOUNT.search(asking) and not asks_who:
         return Need.AMOUNT
     return Need.CONTACT if _CONTACT.search(asking) else Need.FACT
 

@@ -23,6 +23,7 @@ QUESTIONS_KEPT, ANSWERS_KEPT = 4, 3
 _WORDS_IN_A_WHOLE_QUESTION = 2
 _FULL_WEIGHT_WORDS = 4
 _WEIGHT_WITHOUT_SUBJECT = 0.1
+_WEIGHT_OF_EARLIER_QUESTION, _WEIGHT_OF_EARLIER_PART = 0.15, 0.6
 _WORDS_IN_A_FRAGMENT = 2
 _POINTS_BACK = re.compile(
     r"\b(?:it|its|this|that|these|those|they|them|their|one|he|she|(?:what|how) about|what if)\b|^(?:and|or|but|then)\b"
@@ -53,6 +54,8 @@ class Query:
     """The questions before it, oldest first."""
     answers: tuple[str, ...] = ()
     """What they were answered with, oldest first."""
+    is_later_part: bool = False
+    """Whether the last of `earlier` was asked in the same message."""
     synonyms: tuple[Synonym, ...] = ()
     """Other ways of saying what it says. The search adds them."""
 
@@ -68,7 +71,7 @@ class Query:
             return Query(without_request_for_summary(new_subject))
         earlier = tuple(tidy(text[:_MAX_READ], language) for text in self.earlier[-QUESTIONS_KEPT:])
         answers = tuple(_ADDRESS.sub("]", text[:_MAX_READ]) for text in self.answers[-ANSWERS_KEPT:])
-        return Query(without_request_for_summary(question), earlier, answers)
+        return Query(without_request_for_summary(question), earlier, answers, self.is_later_part)
 
     def parts(self, language: str) -> list["Query"]:
         """Return a query for each thing that is asked. A later part is a follow-up of those before it."""
@@ -76,7 +79,10 @@ class Query:
         if len(parts) == 1:
             return [self]
         thread = Query(self.text) if after_change_of_subject(parts[0]) else self
-        return [Query(part, (*thread.earlier, *parts[:place]), thread.answers) for place, part in enumerate(parts)]
+        return [
+            Query(part, (*thread.earlier, *parts[:place]), thread.answers, is_later_part=place > 0)
+            for place, part in enumerate(parts)
+        ]
 
     def turns(self, language: str) -> list[tuple[str, float]]:
         """Return the question, then the turns before it, with their weights.
@@ -84,7 +90,8 @@ class Query:
         A whole question outweighs all of the thread, so a change of subject escapes it. A mere "Why?" does not.
         """
         turns = [(self.text, 1.0 if self.subject(language) or not self.earlier else _WEIGHT_WITHOUT_SUBJECT)]
-        turns += [(text, 0.15 * 0.7**age) for age, text in enumerate(self.earlier[::-1][:QUESTIONS_KEPT])]
+        last = _WEIGHT_OF_EARLIER_PART if self.is_later_part else _WEIGHT_OF_EARLIER_QUESTION
+        turns += [(text, last * 0.7**age) for age, text in enumerate(self.earlier[::-1][:QUESTIONS_KEPT])]
         turns += [(text, 0.25 * 0.6**age) for age, text in enumerate(self.answers[::-1][:ANSWERS_KEPT])]
         weighted = []
         for text, weight in turns:

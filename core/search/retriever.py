@@ -27,8 +27,9 @@ from core.search.versions import newest_first, without_copies
 from core.settings.schema import SearchSettings
 
 Stage = Literal[
-    "vectors", "keywords", "documents", "reranker", "thread", "abbreviations", "spelling", "synonyms", "identifiers", "versions"
-]
+    "vectors", "keywords", "documents", "reranker", "thread", "abbreviations", "spelling", "synonyms", "identifiers",
+    "versions",
+]  # fmt: skip
 
 _DOCUMENT_WEIGHT = 0.4
 _IDENTIFIER_WEIGHT = 0.25

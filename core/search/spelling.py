@@ -14,6 +14,7 @@ from core.search.postings import KeywordIndex, texts_with_term
 _WORD = re.compile(r"[^\W_]+")
 _PLAIN_WORD = re.compile(r"(?<![\w./@-])[^\W\d_]{4,20}(?![\w/@-]|\.\w|'t)")
 _INSIDE_A_SENTENCE = re.compile(r"(?<=[\w,] )[^\W_]+|\b[A-Z]{2}[A-Z\d]*\b")
+_ENDING = re.compile(r"(?<=\w{4})(?:ed|ing|ers?)$")
 _MAX_CORRECTED = 3
 _COUNTED = 50
 _SHORT_WORD = 5
@@ -25,8 +26,7 @@ def correct_typos(corpus: ScopedCorpus, language: str, vocabulary: Vocabulary, q
     An everyday word or a well-known name stays, since it is more likely absent than mistyped.
     """
     typed = [word for word in dict.fromkeys(_PLAIN_WORD.findall(question)) if words(word, language) == [word]]
-    unusual = [word for word in typed if not (vocabulary.is_common_word(word) or vocabulary.is_proper_name(word))]
-    unusual = [word for word in unusual if not has_synonyms(word, language)]
+    unusual = [word for word in typed if not _is_well_known(word, vocabulary, language)]
     known = _counts(corpus, [term_of(word, language) for word in unusual])
     unknown = [word for word in unusual if term_of(word, language) not in known]
     # A pasted log is full of words that are strange and right.
@@ -55,6 +55,12 @@ def restore_case(question: str, texts: Sequence[str], vocabulary: Vocabulary) ->
         return word.title() if not seen and vocabulary.is_proper_name(word) else word
 
     return _WORD.sub(restored, question)
+
+
+def _is_well_known(word: str, vocabulary: Vocabulary, language: str) -> bool:
+    """Tell whether a word is an everyday one, a form of one such as "swamped", or a well-known name."""
+    forms = {word, _ENDING.sub("", word)} if language == "en" else {word}
+    return any(map(vocabulary.is_common_word, forms)) or vocabulary.is_proper_name(word) or has_synonyms(word, language)
 
 
 def _correction(corpus: ScopedCorpus, language: str, word: str) -> str:

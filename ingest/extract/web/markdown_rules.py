@@ -16,6 +16,7 @@ _FOOTNOTE_TEXT = re.compile(r"^ {0,3}\[\^([\w-]{1,40})\]:", re.MULTILINE)
 # A single dollar sign is more often money, so a formula between two has to hold a command or a subscript.
 _FORMULA = re.compile(r"\$\$[^$]{1,2000}\$\$|\$(?=[^$\n]{0,300}[\\^_])(?![\s\d])[^$\n]{1,300}(?<=\S)\$(?!\d)")
 _TIMES = re.compile(r"(?<=[A-Za-z\d)])\*(?=[A-Za-z\d(])")
+_HEADING_ID = re.compile(r" \{:? ?#[^\s{}]+ ?\}$")
 _BOX = re.compile(r'(?:(?P<tab>===|\?\?\?)\+?|!!!) +(?P<kind>[\w-]*) *(?:"(?P<title>.*)")? *')
 
 
@@ -25,6 +26,7 @@ def extend(parser: MarkdownIt) -> None:
     parser.block.ruler.before("lheading", "box", _box)
     parser.inline.ruler.before("emphasis", "literal", _literal)
     parser.inline.ruler.before("link", "footnote", _footnote)
+    parser.core.ruler.after("block", "heading_ids", _heading_ids)
     parser.core.ruler.after("inline", "typed_items", _typed_items)
 
 
@@ -59,6 +61,13 @@ def _literal(state: StateInline, silent: bool) -> bool:
         state.pending += found[0]
     state.pos = found.end()
     return True
+
+
+def _heading_ids(state: StateCore) -> None:
+    """Drop the id in "## Leave {#leave}", which only names a target for links."""
+    for opening, token in pairwise(state.tokens):
+        if opening.type == "heading_open":
+            token.content = _HEADING_ID.sub("", token.content)
 
 
 def _typed_items(state: StateCore) -> None:

@@ -8,10 +8,10 @@ import pytest
 
 from core.answer.excerpt import Excerpt
 from core.answer.selection import choose_excerpts
-from core.answer.summary import summarise
+from core.answer.summary import section_named, summarise
 from core.documents.blocks import Code, Heading, Items, Paragraph, Table
 from core.language.question import Need
-from core.language.terms import terms
+from core.search.query import Query
 from ingest.extract.layout.inline import link
 from tests.support.excerpts import evidence_for, pieces_in, quote
 
@@ -120,14 +120,42 @@ def test_what_is_quoted_already_is_not_chosen_again():
     ]
 
 
+def test_two_conditions_bring_the_rest_of_their_list_unless_that_is_long():
+    def quoted(last, *phrases, need=Need.FACT):
+        items = Items(("- Be on the payroll", "- Have used up your leave", last))
+        return quote([Paragraph("To qualify, you must:"), items], *phrases, need=need)
+
+    short = "- Have a note from your own doctor that says why you need the time and for how long"
+    long = f"{short}, {'and much else that takes a while to say, ' * 3}signed"
+    assert short in quoted(short, "payroll", "used up").text
+    assert short not in quoted(short, "used up").text
+    assert (long in (cut := quoted(long, "payroll", "used up")).text, cut.note) == (False, "More is on the page.")
+    assert long in quoted(long, "used up", need=Need.LIST).text
+
+
+def test_sentence_that_announces_a_list_far_from_its_end_keeps_the_list():
+    lead = "Send the following details to the help desk, which will answer you within two or three working days."
+    assert "- Your cost centre" in quote([Paragraph(lead), Items(("- Your name", "- Your cost centre"))], "Send").text
+
+
+def test_two_quotations_from_one_section_become_one():
+    pieces = pieces_in(
+        [Paragraph(text) for text in ("Lunch is at noon.", *[ASIDE + "x" * n for n in range(40)], "Tea is at four.")]
+    )
+    both = [evidence_for(pieces, phrase) for phrase in ("Tea is", "Lunch is")]
+    for evidence in both:
+        evidence.chances.update({at: chance / 2 for at, chance in evidence.chances.items()})
+    assert [each.text for each in choose_excerpts(both, Need.FACT, 120)] == ["Lunch is at noon.\n…\nTea is at four."]
+
+
 def test_summary_opens_each_section_of_the_page_or_gives_the_section_asked_about():
     blocks = []
     for name in ("Flights", "Hotels", "Meals"):
         blocks += [Heading(1, name), Paragraph(f"{name} are paid by us. {name}: {ASIDE}")]
     evidence = evidence_for(pieces_in(blocks), "Hotels are")
-    page, section = (
-        summarise(evidence, {terms(word, "en")[0]: 1}, 30, "en").statement() for word in ("guide", "hotel")
-    )
+    named = [section_named(evidence, Query(asked), "en") for asked in ("the guide", "our hotel policy", "hotel pets")]
+    page, section = (summarise(evidence, each, 30).statement() for each in named[:2])
+    assert named[2] is None
     assert re.findall(r"(\w+) are paid", page.text) == ["Flights", "Hotels", "Meals"]
     assert (ASIDE in page.text, page.note) == (False, "This is an outline. The details are on the page.")
     assert (section.text, section.note) == (f"Hotels are paid by us. Hotels: {ASIDE}", "")
@@ -179,7 +207,7 @@ def test_excerpt_is_the_documents_own_pieces_in_order_with_a_mark_at_every_skip(
         evidence = evidence_for(pieces, *chance.choices(named, k=chance.randint(1, 3)))
         [chosen] = choose_excerpts([evidence], need, chance.choice([30, 120, 220]))
         any_pieces = Excerpt(evidence, frozenset(chance.choices(range(len(pieces)), k=8)))
-        for excerpt in (chosen, any_pieces, summarise(evidence, {}, 100, "en")):
+        for excerpt in (chosen, any_pieces, summarise(evidence, (), 100)):
             assert_is_faithful(excerpt)
 
 
@@ -198,7 +226,7 @@ def test_work_grows_no_faster_than_a_long_block(kind, need):
         evidence = evidence_for(pieces_in([Paragraph("See below:"), LONG_BLOCKS[kind](size)]), f"w{size // 2} ")
         with cProfile.Profile() as profile:
             if need is Need.SUMMARY:
-                excerpts = [summarise(evidence, {}, 220, "en")]
+                excerpts = [summarise(evidence, (), 220)]
             else:
                 excerpts = choose_excerpts([evidence], need, 220)
         assert 0 < excerpts[0].words <= 220

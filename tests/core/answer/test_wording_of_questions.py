@@ -11,6 +11,7 @@ from core.search.corpus import corpus_in
 from core.search.glossary import expand
 from core.search.query import Query
 from ingest.passages.abbreviations import abbreviations
+from refdesk.runtime.wiring import build_pipeline
 from tests.support.company import ANN, BOB
 from tests.support.postings import stored_postings
 
@@ -35,6 +36,24 @@ def test_glossary_finds_the_other_name_in_both_directions(company):
     assert not company.ask(BOB, questions[0]).answered
     company.library({}, search={"glossary": {"QZ": "time off", "Zorp": ["expense tool"]}})
     assert [company.ask(BOB, question).sources[0].id for question in questions] == ["leave.md", "tool.md"]
+
+
+def test_page_is_judged_in_the_askers_words_and_quoted_in_its_own(company):
+    company.library(FILLER | {"rule": "Staff must resign in writing to their supervisor."})
+    question = "do i quit to my boss"
+    assert company.ask(BOB, question).text == "Staff must resign in writing to their supervisor. [1]"
+    relevances = []
+    for without in (frozenset(), frozenset({"synonyms"})):
+        pipeline = build_pipeline(company.database, company.settings(), without)
+        relevances.append(pipeline.search(Query(question), pipeline.open_index(ANY_EMPLOYEE), 1)[0].relevance)
+    assert relevances[0] > relevances[1] + 3
+
+
+def test_real_word_that_no_document_has_is_not_corrected_as_a_typing_error_is(company):
+    company.library(FILLER | {"post": "Letters are stamped at the front desk."})
+    index = build_pipeline(company.database, company.settings()).open_index(ANY_EMPLOYEE)
+    searched = [index.search(Query(f"is the desk {word}")).query.text for word in ("swamped", "stmaped")]
+    assert searched == ["is the desk swamped", "is the desk stamped"]
 
 
 def test_abbreviation_counts_only_for_those_who_may_read_its_definition(company):

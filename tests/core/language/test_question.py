@@ -84,6 +84,15 @@ def test_message_is_split_into_the_things_that_it_asks(typed, parts):
         ("error certificate has expired", Need.STEPS),
         ("give me an overview of the travel policy", Need.SUMMARY),
         ("can you please summarize the travel policy", Need.SUMMARY),
+        ("travel policy overview", Need.SUMMARY),
+        ("can i use a chatbot to summarize my notes", Need.FACT),
+        ("which documents do i need for a visa", Need.LIST),
+        ("what address do i use", Need.FACT),
+        ("who is eligible for the pension", Need.LIST),
+        ("how do i reach the help desk", Need.CONTACT),
+        ("my card was denied, who can help", Need.CONTACT),
+        ("who approves the budget", Need.CONTACT),
+        ("reset vpn password", Need.STEPS),
     ],
 )
 def test_kind_of_answer_follows_the_wording(question, need):
@@ -95,7 +104,23 @@ def test_announced_change_of_subject_leaves_the_thread():
     assert Query("Thanks! Unrelated, but is it free to park?", *thread).tidied("en") == Query("is it free to park")
     assert Query("Thanks! Is it per night?", *thread).tidied("en").earlier == ("what is the hotel limit",)
     second = Query("Unrelated: how do I park and who approves leave?", *thread).parts("en")[1]
-    assert second == Query("who approves leave", ("unrelated: how do i park",))
+    assert second == Query("who approves leave", ("unrelated: how do i park",), is_later_part=True)
+
+
+def test_earlier_part_of_a_message_counts_more_than_an_earlier_message():
+    first, second = "How do I book a parking space?", "Who pays for the permit?"
+    part, follow_up = Query(f"{first} {second}").parts("en")[1], Query(second, (first,))
+    [(_, own), (_, of_part)], [_, (_, of_message)] = (each.tidied("en").turns("en") for each in (part, follow_up))
+    assert 0 < 2 * of_message < of_part <= own
+
+
+@pytest.mark.parametrize(
+    ("question", "is_about_nothing"),
+    [("how do i fix this", True), ("what does that mean", True), ("how do i fix a jam", False), ("who runs it", False)],
+)
+def test_question_that_only_points_at_something_needs_a_thread(question, is_about_nothing):
+    assert Query(question).is_about_nothing("en") is is_about_nothing
+    assert not Query(question, ("the printer is jammed",)).is_about_nothing("en")
 
 
 def test_letter_case_and_a_closing_question_mark_change_nothing():

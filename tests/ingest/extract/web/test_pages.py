@@ -83,6 +83,11 @@ def test_markdown_hides_what_its_html_hides_but_not_in_code():
     assert read(".md", "`<!-- a note for editors -->`") == ("<!-- a note for editors -->", ())
 
 
+def test_markdown_heading_loses_the_id_that_links_to_it_but_text_keeps_its_braces():
+    [passage], _ = passages(".md", "## Desks {#desks-(new)}\n\nType {#name}")
+    assert (passage.section, passage.text) == ("Desks", "Type {#name}")
+
+
 def test_markdown_with_no_break_spaces_keeps_its_headings():
     [passage], _ = passages(".md", "##\xa0Desks\n\nBook\xa0one.")
     assert (passage.section, passage.text) == ("Desks", "Book one.")

@@ -1,0 +1,40 @@
+"""Reading a text in the asker's words."""
+
+import re
+from importlib.resources import files
+
+import pytest
+
+from core.language.synonyms import in_askers_words, synonyms_in
+
+
+@pytest.mark.parametrize(
+    ("question", "text", "read"),
+    [
+        ("can my boss sign off on it", "Supervisors approve trips.", "boss sign off trips."),
+        ("how do i WFH", "To work from home, ask.", "To WFH, ask."),
+        # The text has the asker's word, so it may mean something else by the other.
+        ("who is my boss", "A boss is no supervisor.", None),
+        # The asker tells the two apart.
+        ("is my boss my supervisor", "Supervisors approve trips.", None),
+        # "Sick leave" is one entry, so "leave" does not stand for resigning.
+        ("how much sick leave is there", "You may resign.", None),
+        # Both words have other meanings.
+        ("where is the tool", "The program is free.", None),
+        ("maternity leave", "Paternity leave lasts a month.", None),
+        ("", "Supervisors approve trips.", None),
+    ],
+)
+def test_synonyms_give_way_to_the_askers_words(question, text, read):
+    assert in_askers_words(text, synonyms_in(question, "en")) == (read or text)
+
+
+def test_list_serves_only_english():
+    assert (bool(synonyms_in("gift", "en")), synonyms_in("gift", "de")) == (True, ())
+
+
+def test_every_group_has_entries_that_can_be_found():
+    lines = files("core.language").joinpath("synonyms.txt").read_text(encoding="utf-8").splitlines()
+    groups = [line.split(", ") for line in lines if line and not line.startswith("#")]
+    assert [group for group in groups if len(group) < 2] == []
+    assert [entry for group in groups for entry in group if not 1 <= len(re.findall(r"[^\W_]+", entry)) <= 3] == []
