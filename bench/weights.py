@@ -26,7 +26,7 @@ PULL = 2.0
 @dataclass(frozen=True)
 class Set:
     weight: float = 1.0
-    """How much one of its questions counts. Those that are not typed at work count less."""
+    """How much one of its questions counts. Those not typed at work count less, but a small set of near misses more."""
     where: dict = field(default_factory=dict)
     hide_half: bool = False
     sample: int | None = None
@@ -37,9 +37,9 @@ SETS = {
     "handbook-sourcegraph": Set(),
     "handbook-tts": Set(),
     "techqa": Set(),
-    "mtrag-un": Set(),
-    "xquad": Set(0.4, {"collection": "en"}, hide_half=True),
-    "doc2dial": Set(0.4, sample=300, only_ranking=True),
+    "mtrag-un": Set(2),
+    "xquad": Set(0.8, {"collection": "en"}, hide_half=True),
+    "doc2dial": Set(0.8, sample=300, only_ranking=True),
 }
 
 

@@ -55,6 +55,7 @@ def confidence_features(
     return {
         "bias": 1,
         "yes_or_no": wants_yes_or_no(retrieval.query.asked),
+        "follow_up": bool(retrieval.query.earlier),
         "later_part": retrieval.query.is_later_part,
         "relevance": max(each.passage.relevance for each in evidence),
         "likelihood": first.passage.likelihood,
@@ -62,7 +63,8 @@ def confidence_features(
         "similarity_margin": max(margins, default=_USUAL_SIMILARITY_MARGIN),
         "own_similarity_margin": _USUAL_SIMILARITY_MARGIN if own_margin is None else own_margin,
         "span_margin": first.span_margin,
-        "quoted_chance": sum(each.chance for each in excerpts),
+        # In a small library, the likelihoods of poor passages add up to far less than 1.
+        "quoted_chance": sum(each.chance for each in excerpts) * sum(each.likelihood for each in retrieval.passages),
         "asked_in_headings": _share(retrieval, in_headings, subject),
         "title_asked": _share(retrieval, title & subject, title),
         "missing_word": max(map(retrieval.rarity, subject.difference(terms(quoted, language))), default=0),
