@@ -23,6 +23,7 @@ from core.audit import log as audit
 from core.db.database import Database
 from core.gate import grants
 from core.gate.scope import open_scope
+from core.language.synonyms import synonyms_in
 from core.models.embedder import LocalEmbedder
 from core.models.reranker import LocalReranker
 from core.search import keywords, vectors
@@ -96,7 +97,8 @@ class Trial:
         return (*times, again, alone), hits
 
     def _search_once(self, share: float, number: int) -> tuple[tuple[float, ...], tuple]:
-        retriever, query, started = self.retriever, Query(self.questions[number]), time.perf_counter()
+        text = self.questions[number]
+        retriever, query, started = self.retriever, Query(text, synonyms=synonyms_in(text, "en")), time.perf_counter()
         with open_scope(self.database, self.settings, asking(share, number)) as scope:
             corpus = corpus_in(scope)
             first = time.perf_counter() - started

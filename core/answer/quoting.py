@@ -112,7 +112,7 @@ class QuotingAnswerer:
         """Tell whether an excerpt has anything to do with the question. In a small library, any text can lead."""
         passage, language = excerpt.evidence.passage, self.settings.search.language
         # A year or an amount in common is no sign of a common subject.
-        text = _NUMBER.sub("", passage.in_context(excerpt.text))
+        text = _NUMBER.sub("", query.in_own_words(passage.in_context(excerpt.text)))
         shared = query.subject(language).intersection(terms(text, language))
         # Only in English are words such as "the" known to mean nothing.
         return bool(shared and language == "en") or self.models.calibration.is_related(passage.relevance)

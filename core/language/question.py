@@ -51,7 +51,8 @@ _CLOSING = re.compile(
 )
 _NEW_SUBJECT = re.compile(
     r"(?:(?:totally |completely )?unrelated(?: question)?|separately|switching (?:gears|topics)"
-    r"|(?:on )?(?:a )?(?:different|separate|new) (?:question|topic|subject|note)|changing (?:the )?(?:subject|topics?))"
+    r"|(?:on )?(?:a )?(?:different|separate|new) (?:question|topic|subject|note|thing)"
+    r"|changing (?:the )?(?:subject|topics?))"
     r"(?: ?[,:.-] ?(?:but )?| but )"
 )
 

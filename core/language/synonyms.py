@@ -24,7 +24,12 @@ class Synonym(NamedTuple):
 
     typed: str
     own: Stems
-    other: Stems
+    other: str
+    other_stems: Stems
+
+
+def synonym_of(typed: str, other: str) -> Synonym:
+    return Synonym(typed, _stems(typed), other, _stems(other))
 
 
 def synonyms_in(question: str, language: str) -> tuple[Synonym, ...]:
@@ -38,8 +43,9 @@ def synonyms_in(question: str, language: str) -> tuple[Synonym, ...]:
         phrases = (stems[start : start + length] for length in range(_LONGEST_ENTRY, 0, -1))
         own = next((phrase for phrase in phrases if phrase in _thesaurus()), stems[start : start + 1])
         typed = question[words[start].start() : words[start + len(own) - 1].end()]
+        others = (synonym_of(typed, other) for other in _thesaurus().get(own, ()))
         # A question that has both words, as in "is a gift a present?", means two things by them.
-        found += [Synonym(typed, own, other) for other in _thesaurus().get(own, ()) if not set(other) <= set(stems)]
+        found += [other for other in others if not set(other.other_stems) <= set(stems)]
         start += len(own)
     return tuple(found)
 
@@ -48,15 +54,17 @@ def in_askers_words(text: str, synonyms: Sequence[Synonym]) -> str:
     """Return a text with the asker's words in place of their synonyms, unless it has those words already."""
     stems = _stems(text) if synonyms else ()
     present = set(stems)
-    usable = [each for each in synonyms if each.other[0] in present and not _places(each.own, stems)]
+    usable = [each for each in synonyms if present.issuperset(each.other_stems) and not _places(each.own, stems)]
     if not usable:
         return text
-    swaps = [(start, synonym) for synonym in usable for start in _places(synonym.other, stems)]
+    swaps = [(start, synonym) for synonym in usable for start in _places(synonym.other_stems, stems)]
     words, reworded, position = list(_WORD.finditer(text)), "", 0
-    for start, synonym in sorted(swaps, key=lambda swap: (swap[0], -len(swap[1].other))):
-        if words[start].start() >= position:
+    for start, synonym in sorted(swaps, key=lambda swap: (swap[0], -len(swap[1].other_stems))):
+        # "IT" is an abbreviation, and "it" is not.
+        is_meant = not synonym.other.isupper() or words[start][0].removesuffix("s").isupper()
+        if is_meant and words[start].start() >= position:
             reworded += text[position : words[start].start()] + synonym.typed
-            position = words[start + len(synonym.other) - 1].end()
+            position = words[start + len(synonym.other_stems) - 1].end()
     return reworded + text[position:]
 
 
@@ -71,16 +79,16 @@ def _stems(text: str) -> Stems:
 
 def _places(phrase: Stems, stems: Stems) -> list[int]:
     """Return each place where the stems have this phrase."""
-    return [at for at, stem in enumerate(stems) if stem == phrase[0] and stems[at : at + len(phrase)] == phrase]
+    return [at for at, stem in enumerate(stems) if stem in phrase[:1] and stems[at : at + len(phrase)] == phrase]
 
 
 @cache
-def _thesaurus() -> dict[Stems, list[Stems]]:
+def _thesaurus() -> dict[Stems, list[str]]:
     """Return the entries that may stand for each entry of synonyms.txt."""
-    others: dict[Stems, list[Stems]] = defaultdict(list)
+    others: dict[Stems, list[str]] = defaultdict(list)
     for line in files("core.language").joinpath("synonyms.txt").read_text(encoding="utf-8").splitlines():
         entries = [] if line.startswith("#") else line.split(", ")
         for one, other in permutations(entries, 2):
             if not (one.endswith("?") and other.endswith("?")):
-                others[_stems(one)].append(_stems(other))
+                others[_stems(one)].append(other.removesuffix("?"))
     return dict(others)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from core.language.synonyms import synonym_of
 from core.language.terms import terms
 from core.models.vocabulary import Vocabulary
 from core.search.corpus import SQL, ScopedCorpus
@@ -15,22 +16,27 @@ _MOSTLY, _FEW = 3, 10
 
 
 def expand(corpus: ScopedCorpus, settings: SearchSettings, vocabulary: Vocabulary, query: Query) -> Query:
-    """Return the query with other names added in brackets after the asker's own, so that every model reads both."""
+    """Return the query with other names added in brackets after the asker's own, so that both are searched for.
+
+    In English they are also its synonyms. Read with both names, it would fit best the page that defines them.
+    """
     text, taken = query.asked, set[str]()
     pairs = [(term, other) for term, others in settings.glossary.items() for other in others]
     stated = {term.casefold() for term, _ in pairs}
     defined = _abbreviations_in(corpus, settings, vocabulary, text)
     pairs += [pair for pair in defined if stated.isdisjoint(map(str.casefold, pair))]
     added: dict[int, list[str]] = {}
+    synonyms = []
     for pair in pairs:
         for typed, other in (pair, pair[::-1]):
             match = _find_name(vocabulary, text, typed)
             if match and not _find_name(vocabulary, text, other) and other not in taken and len(taken) < _MAX_ADDED:
                 added.setdefault(match.end(), []).append(other)
                 taken.add(other)
+                synonyms.append(synonym_of(match[0], other))
     for end in sorted(added, reverse=True):
         text = f"{text[:end]} ({', '.join(added[end])}){text[end:]}"
-    return replace(query, text=text)
+    return replace(query, text=text, synonyms=tuple(synonyms) if settings.language == "en" else ())
 
 
 def _abbreviations_in(

@@ -23,7 +23,7 @@ QUESTIONS_KEPT, ANSWERS_KEPT = 4, 3
 _WORDS_IN_A_WHOLE_QUESTION = 2
 _FULL_WEIGHT_WORDS = 4
 _WEIGHT_WITHOUT_SUBJECT = 0.1
-_WEIGHT_OF_EARLIER_QUESTION, _WEIGHT_OF_EARLIER_PART = 0.15, 0.6
+_WEIGHT_OF_EARLIER_QUESTION, _WEIGHT_IF_LEANING, _WEIGHT_OF_EARLIER_PART = 0.15, 0.35, 0.6
 _WORDS_IN_A_FRAGMENT = 2
 _POINTS_BACK = re.compile(
     r"\b(?:it|its|this|that|these|those|they|them|their|one|he|she|(?:what|how) about|what if)\b|^(?:and|or|but|then)\b"
@@ -34,6 +34,7 @@ _FILLER_WORDS = re.compile(
     r"\b(?:it|tell|give|provide|show|explain|elaborate|find|know|more|else|examples?|details?|information)\b"
 )
 _MAX_READ = 10 * MAX_QUESTION
+_IN_BRACKETS = re.compile(r" \(([^()]*)\)")
 _ADDRESS = re.compile(r"\]\(\S+\)")
 
 
@@ -90,7 +91,8 @@ class Query:
         A whole question outweighs all of the thread, so a change of subject escapes it. A mere "Why?" does not.
         """
         turns = [(self.text, 1.0 if self.subject(language) or not self.earlier else _WEIGHT_WITHOUT_SUBJECT)]
-        last = _WEIGHT_OF_EARLIER_PART if self.is_later_part else _WEIGHT_OF_EARLIER_QUESTION
+        last = _WEIGHT_IF_LEANING if self.leans_on_thread(language) else _WEIGHT_OF_EARLIER_QUESTION
+        last = _WEIGHT_OF_EARLIER_PART if self.is_later_part else last
         turns += [(text, last * 0.7**age) for age, text in enumerate(self.earlier[::-1][:QUESTIONS_KEPT])]
         turns += [(text, 0.25 * 0.6**age) for age, text in enumerate(self.answers[::-1][:ANSWERS_KEPT])]
         weighted = []
@@ -128,7 +130,16 @@ class Query:
     def for_reading(self, language: str) -> str:
         """Return the question as the models read it beside a text: in its thread if it leans on that."""
         thread = self.in_thread(language)
-        return thread if thread and self.leans_on_thread(language) else shortened(self.asked)
+        return thread if thread and self.leans_on_thread(language) else self.alone
+
+    @property
+    def alone(self) -> str:
+        """Return the question as the models read it without its thread: shortened, and with no synonym in brackets."""
+        others = {synonym.other.casefold() for synonym in self.synonyms}
+        typed = _IN_BRACKETS.sub(
+            lambda found: "" if {*found[1].casefold().split(", ")} <= others else found[0], self.asked
+        )
+        return shortened(typed)
 
     def in_own_words(self, text: str) -> str:
         """Return a document's text as the models read it beside this question."""
@@ -141,7 +152,7 @@ class Query:
         whole = (text for text in earlier if len(words(text, language)) >= _WORDS_IN_A_WHOLE_QUESTION)
         before = shortened(next(whole, earlier[0]))
         # "Can you give an example?" would fit any page that speaks of examples.
-        return f"{before}? {shortened(self.asked)}" if self.subject(language) else before
+        return f"{before}? {self.alone}" if self.subject(language) else before
 
 
 def query_after(history: Sequence[Turn], text: str) -> Query:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from core.documents.passage import Passage
 from core.documents.structure import Kind
 from core.language import cues
-from core.language.question import Need, need_of, shortened
+from core.language.question import Need, need_of
 from core.language.terms import terms
 from core.models.calibration import Calibration, Features, shares_of, weighted_sum
 from core.models.reranker import Reranker
@@ -24,7 +24,7 @@ def judge(reranker: Reranker, query: Query, passages: Sequence[Passage], languag
     thread, leans = query.in_thread(language), query.leans_on_thread(language)
     relevances = others = reranker.score(query.for_reading(language), texts)
     if thread and query.subject(language):
-        others = reranker.score(shortened(query.asked) if leans else thread, texts)
+        others = reranker.score(query.alone if leans else thread, texts)
     read = [replace(passage, relevance=score) for passage, score in zip(passages, relevances, strict=True)]
     need, asked = need_of(query.asked), set(terms(query.asked, language))
     judged = []

@@ -34,6 +34,7 @@ Stage = Literal[
 _DOCUMENT_WEIGHT = 0.4
 _IDENTIFIER_WEIGHT = 0.25
 _TERMS_IN_A_TURN = 8
+_SYNONYM_WEIGHT, _MOST_SYNONYMS = 0.4, 20
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ class Retriever:
         if "spelling" in self.stages:
             query = replace(query, text=correct_typos(corpus, language, vocabulary, query.asked))
         if "synonyms" in self.stages:
-            query = replace(query, synonyms=synonyms_in(query.for_reading(language), language))
+            query = replace(query, synonyms=query.synonyms + synonyms_in(query.for_reading(language), language))
         depth = max(limit, SCALED)
         rankings, matches = run_in_parallel(
             corpus,
@@ -139,7 +140,15 @@ class Retriever:
                 weight *= math.sqrt(_TERMS_IN_A_TURN / len(distinct))
             for term in distinct:
                 weights[term] += weight
+        for term in _synonym_terms(query):
+            weights.setdefault(term, _SYNONYM_WEIGHT)
         return bm25_search(corpus, weights, limit)
+
+
+def _synonym_terms(query: Query) -> list[int]:
+    """Return the terms of the synonyms that are single words, unless a long question has too many to be of use."""
+    found = [synonym.other_stems[0] for synonym in query.synonyms if len(synonym.other_stems) == 1]
+    return found if len(found) <= _MOST_SYNONYMS else []
 
 
 def _rank_by_identifiers(query: Query, passages: list[Passage]) -> list[Passage]:

@@ -48,7 +48,8 @@ def restore_case(question: str, texts: Sequence[str], vocabulary: Vocabulary) ->
         seen = forms.get(word)
         if word == "us" and question[: found.start()].endswith("the "):
             return "US"
-        if not word.islower() or word in ("it", "us") or not words(word, "en"):
+        is_ending = question[found.start() - 1 : found.start()] == "'"
+        if not word.islower() or is_ending or word in ("it", "us") or not words(word, "en"):
             return word
         if seen and word not in seen and (seen.most_common(1)[0][0].isupper() or not vocabulary.is_lower_case(word)):
             return seen.most_common(1)[0][0]

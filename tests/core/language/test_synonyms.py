@@ -5,7 +5,8 @@ from importlib.resources import files
 
 import pytest
 
-from core.language.synonyms import in_askers_words, synonyms_in
+from core.language.synonyms import in_askers_words, synonym_of, synonyms_in
+from core.search.query import Query
 
 
 @pytest.mark.parametrize(
@@ -27,6 +28,12 @@ from core.language.synonyms import in_askers_words, synonyms_in
 )
 def test_synonyms_give_way_to_the_askers_words(question, text, read):
     assert in_askers_words(text, synonyms_in(question, "en")) == (read or text)
+
+
+def test_abbreviation_is_read_as_the_askers_name_and_not_beside_it():
+    query = Query("who runs tech (IT) here (in Oslo)", synonyms=(synonym_of("tech", "IT"),))
+    assert query.for_reading("en") == "who runs tech here (in Oslo)"
+    assert query.in_own_words("Ask IT about it.") == "Ask tech about it."
 
 
 def test_list_serves_only_english():
