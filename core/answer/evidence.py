@@ -92,7 +92,9 @@ def gather_evidence(
         pieces = pieces_of(blocks, language)
         if fits := _fits(models, retrieval, passage, pieces, language):
             gathered.append(Evidence(passage=passage, pieces=pieces, fits=fits))
-    gathered[:_WITH_SPAN] = _with_spans(models, retrieval.query.for_reading(language), gathered[:_WITH_SPAN])
+    # A span must be the document's own words, so here the other names stay in the question.
+    question = replace(retrieval.query, synonyms=()).for_reading(language)
+    gathered[:_WITH_SPAN] = _with_spans(models, question, gathered[:_WITH_SPAN])
     weighed = {evidence.pieces[place].key: evidence for evidence in gathered for place in evidence.fits}
     for evidence in gathered:
         places = [at for at in evidence.distances if weighed.setdefault(evidence.pieces[at].key, evidence) is evidence]

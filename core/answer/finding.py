@@ -74,7 +74,8 @@ def find(
     def read(passage: Passage) -> list[Evidence]:
         return gather_evidence(models, replace(retrieval, passages=[passage]), index, need, language)
 
-    if not need.is_long and (rival := rival_of(models, retrieval, excerpts[0].evidence, evidence, read, language)):
+    is_compared = need not in (Need.STEPS, Need.SUMMARY)
+    if is_compared and (rival := rival_of(models, retrieval, excerpts[0].evidence, evidence, read, language)):
         both = [choose_excerpts([each], need, budget // 2)[0] for each in (excerpts[0].evidence, rival)]
         both.sort(key=lambda excerpt: excerpt.evidence.passage.document.date or "", reverse=True)
         return replace(finding, excerpts=both, conflict=True)

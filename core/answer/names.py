@@ -3,13 +3,13 @@
 import re
 
 from core.language.question import focus_of
-from core.language.terms import terms, words
+from core.language.terms import terms
 from core.models.vocabulary import Vocabulary
 from core.search.retriever import Retrieval
 
 _MAX_INITIALS = 5
 _WORD = re.compile(r"(?<=\w)\W+([^\W\d_]{2,}|(?<![$€£])(?:1\d|20)\d\d)\b(?!-\d)")
-_KIND_AND_NAME = re.compile(r"\b([A-Z][a-z]+) (?=([A-Z][a-z]+)\b(?! [A-Z]))")
+_KIND_AND_NAME = re.compile(r"\b(Project|Operation|Team|Squad|Building|Room|Campus) ([A-Z][a-z]+)")
 _GLOSSED = re.compile(r"(?:[A-Z][\w&-]* )+\([^()]*\)|\([^()]*\)")
 # "On weekdays" answers a question about Monday, and a rule for all year one about June.
 _DAY_OR_MONTH = re.compile(
@@ -54,7 +54,7 @@ def names_another(retrieval: Retrieval, sentence: str, around: str, language: st
     asked = focus_of(retrieval.query.asked, language).lower()
     present = set(terms(around, language))
     for kind, name in _KIND_AND_NAME.findall(sentence) if language == "en" else ():
-        if words(kind, language) and name.lower() not in asked:
+        if name.lower() not in asked:
             for word in re.findall(rf"\b{kind.lower()} ([a-z]+)", asked):
                 own = set(terms(word, language))
                 if own and own.isdisjoint(present) and own.isdisjoint(retrieval.normalized_idf):

@@ -1,7 +1,7 @@
 """Choosing what to quote: a few unbroken runs of likely pieces, each with what belongs to it, within so many words."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -89,19 +89,19 @@ def choose_excerpts(
             if run.stretch not in used:
                 used.append(run.stretch)
     first, *others = (Excerpt(stretch.evidence, frozenset(stretch.chosen)) for stretch in used)
-    for second in others:
-        if joined := _joined(first, second) or _joined(second, first):
-            return [joined]
-    return [first, *(each for each in others if each.chance >= _LEAST_CHANCE_OF_A_SECOND)]
+    second = next((each for each in others if each.chance >= _LEAST_CHANCE_OF_A_SECOND), None)
+    return _joined(first, second) if second else [first]
 
 
-def _joined(one: Excerpt, other: Excerpt) -> Excerpt | None:
-    """Return the two as one excerpt if they quote the same section, and the other lies among the first one's pieces."""
-    places = {piece.key: at for at, piece in enumerate(one.evidence.pieces)}
-    is_among = all(piece.key in places for piece in other.pieces)
-    if not is_among or {piece.section for piece in one.pieces}.isdisjoint(piece.section for piece in other.pieces):
-        return None
-    return Excerpt(one.evidence, one.chosen.union(places[piece.key] for piece in other.pieces))
+def _joined(first: Excerpt, second: Excerpt) -> list[Excerpt]:
+    """Return the two as one excerpt if the second is from the first one's section and among its pieces."""
+    evidence = first.evidence
+    places = {piece.key: at for at, piece in enumerate(evidence.pieces)}
+    is_among = all(piece.key in places for piece in second.pieces)
+    if not is_among or {piece.section for piece in first.pieces}.isdisjoint(piece.section for piece in second.pieces):
+        return [first, second]
+    added = {places[second.evidence.pieces[at].key]: second.evidence.chances.get(at, 0) for at in second.chosen}
+    return [Excerpt(replace(evidence, chances=added | evidence.chances), first.chosen.union(added))]
 
 
 def _stretches(gathered: Sequence[Evidence], need: Need) -> list[_Stretch]:

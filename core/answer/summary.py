@@ -9,7 +9,10 @@ from core.language.terms import terms
 from core.search.query import Query
 
 _SHORTEST_SENTENCE = 4
-_ANY_PAGE = "page document doc article section policy guide guidelines handbook rules overview summary short version"
+_ANY_PAGE = (
+    "page document doc article section policy guide guidelines guidance handbook rules stance approach"
+    " overview summary short version tldr nutshell work"
+)
 
 
 def summarise(evidence: Evidence, section: tuple[int, ...], budget: int) -> Excerpt:
@@ -42,7 +45,7 @@ def section_named(evidence: Evidence, query: Query, language: str) -> tuple[int,
     """
     best = evidence.pieces[evidence.best]
     names = [evidence.passage.document.title, *(heading.text for heading in best.headings)]
-    unnamed = query.subject(language).difference(terms(_ANY_PAGE, language))
+    unnamed = Query(query.alone).subject(language).difference(terms(_ANY_PAGE, language))
     for depth, name in enumerate(names):
         unnamed.difference_update(terms(f"{name} {query.in_own_words(name)}", language))
         if not unnamed:

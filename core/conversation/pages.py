@@ -36,7 +36,6 @@ class Page:
     quoted: Collection[Span]
     is_whole: bool
     """False for a very long document, of which only the part around the last quotation is read."""
-    language: str
 
     @classmethod
     def read(cls, index: ScopedIndex, first: Passage, quoted: list[Span], language: str) -> Self:
@@ -54,7 +53,7 @@ class Page:
         blocks = _merged(reads) if first.stored_structure else [block for read in reads for block in read]
         # A page with no text is indexed by its title.
         pieces = [piece for piece in pieces_of(blocks, language) if piece.text != first.document.title]
-        return cls(first=first, pieces=pieces, quoted=quoted, is_whole=len(ids) <= most, language=language)
+        return cls(first=first, pieces=pieces, quoted=quoted, is_whole=len(ids) <= most)
 
     @cached_property
     def seen(self) -> set[int]:

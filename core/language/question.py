@@ -18,7 +18,7 @@ _ASKS_FURTHER_ON = re.compile(
     rf"| (?=how (?:much|many|long|often)\b|(?:how|what|when|where|who) {_AUXILIARY} (?:i|we)\b)"
 )
 _WHOLE_QUESTION = re.compile(rf"{_QUESTION_WORD}(?:(?<='s)| {_AUXILIARY}) ")
-_YES_OR_NO = re.compile(rf"(?:(?:and|so|but) )?(?:{_AUXILIARY}|ok|okay)\b")
+_YES_OR_NO = re.compile(rf"(?:(?:and|so|but) )?(?:{_AUXILIARY}|ok|okay)\b(?! (?:you|anyone|someone)\b)")
 _NEXT_PART = re.compile(
     rf",? (?:and|also|plus)(?: also)?,? (?=(?:{_QUESTION_WORD}|{_INVERTED})\b)|, and (?={_AUXILIARY} )"
 )
@@ -64,26 +64,28 @@ _SUMMARY = re.compile(
 )
 _BROAD = re.compile(
     r"\bwhat(?: are|'s| is) (?:the|our) (?:\w+ )?(?:rules|guidelines|guidance|stance|approach)\b"
-    r"|\b(?:short version|in short|overview|tl;?dr)$|\bin a nutshell\b|\btell me about\b|\bexplain\b"
+    r"|\b(?:short version|in short|tl;?dr)$|^(?!wh|how\b)[\w ]+ overview$|\bin a nutshell\b"
+    r"|\btell me about\b|\bexplain\b"
     r"|\bdo'?s and don'?ts\b|\bhow does .{1,40} work$|\bhow (?:is|are) .{1,40} (?:meant|supposed) to work\b"
 )
 _PLURAL = r"\w+[^\W\disu]s(?<!does)"
 _SEVERAL = re.compile(
     rf"\b(?:what|which) (?:(?:kinds|sorts|types) of|paperwork|(?:\w+ )?{_PLURAL} (?:do|does|are|should|must|can))\b"
     r"|\bwhat(?:'s| is) expected\b|\bwhat does an? .{1,40} do$|\bwho(?:'s| is| are)? (?:eligible|qualifies)\b"
-    r"|\b(?:etiquette|tips|best practices|checklist|requirements|criteria|responsibilities)\b"
+    r"|^(?!(?:who|when|where|how (?:much|many|long))\b).*"
+    r"\b(?:etiquette|tips|best practices|checklist|requirements|criteria|responsibilities)\b"
 )
 _STEPS = re.compile(
     r"\bhow (?:do|can|should|would|could) (?:i|we|you|one)\b|\bhow to\b|\bsteps\b|\bprocess (?:for|to)\b"
-    r"|\b(?:the process|how)$"
+    r"|\b(?:what(?:'s| is) the process|how)$"
     r"|\bwalk me through\b|\bwhat (?:do|should) (?:i|we) (?:do|try|need|have to)\b|\bwhat now\b|\binstructions\b"
     r"|\b(?:way|help me) .{0,20}\b(?:set ?up|install|configure)\b"
     r"|^(?:set(?:ting)? up|install(?:ing)?|configure|(?:log|sign)(?:ging|ing)? (?:in ?to|up for)|apply(?:ing)? for) "
-    r"|^(?:(?:i )?need to )?(?:add|cancel|change|create|delete|remove|reset|submit|update) (?!.*\?)"
+    r"|^(?:(?:i )?need to )?(?:add|cancel|create|delete|remove|reset|submit|(?:change|update) (?:my|an?|the)) "
 )
-_HOW_TO_REACH = re.compile(r"\bhow (?:do|can) (?:i|we) (?:reach|contact|get (?:in touch|hold of))\b")
+_HOW_TO_REACH = re.compile(r"\bhow (?:do|can) (?:i|we) (?:reach(?! (?:my|our|a)\b)|contact|get (?:in touch|hold of))\b")
 _TROUBLE = re.compile(r"error|exception\b|\bfail|\bdenied\b|\bunable to\b|\bfatal\b|\bnot working\b|\bcrash")
-_ASKS_WHO = re.compile(r"[,.] who\b[^,.]*$")
+_ASKS_WHO = re.compile(r"^who\b|[,.] who\b[^,.]*$")
 _CONTACT = re.compile(r"\b(?:who|whom|where|link|url|form|which (?:channel|email|team)|contact)\b")
 _AMOUNT = re.compile(
     r"\bhow (?:much|many|long|often|soon|far|fast|quickly|big|early|old)\b|\bwhen\b"
@@ -210,7 +212,7 @@ def need_of(question: str) -> Need:
     asking = focus_of(question, "en")
     if _HOW_TO_REACH.search(asking):
         return Need.CONTACT
-    asks_who = _ASKS_WHO.search(question) or asking.startswith("who")
+    asks_who = _ASKS_WHO.search(asking)
     is_trouble = _TROUBLE.search(question) and not asks_who
     if _STEPS.search(question) or is_trouble or len(question.split()) > _WORDS_OF_A_REPORT:
         return Need.STEPS

@@ -28,7 +28,7 @@ _WORDS_IN_A_FRAGMENT = 2
 _POINTS_BACK = re.compile(
     r"\b(?:it|its|this|that|these|those|they|them|their|one|he|she|(?:what|how) about|what if)\b|^(?:and|or|but|then)\b"
 )
-_POINTS_AT_SOMETHING = re.compile(r"\b(?:this|that|these|those)(?: mean)?$")
+_POINTS_AT_SOMETHING = re.compile(r"^(?:how|what|when|where|who|why|can|is)\b.* (?:this|that|these|those)(?: mean)?$")
 _ABOUT_THE_ASKER = re.compile(r"(?:am|are|can|could|do|may|must|should|will) (?:i|we)\b", re.IGNORECASE)
 _FILLER_WORDS = re.compile(
     r"\b(?:it|tell|give|provide|show|explain|elaborate|find|know|more|else|examples?|details?|information)\b"

@@ -147,7 +147,7 @@ class Retriever:
 
 def _synonym_terms(query: Query) -> list[int]:
     """Return the terms of the synonyms that are single words, unless a long question has too many to be of use."""
-    found = [synonym.other_stems[0] for synonym in query.synonyms if len(synonym.other_stems) == 1]
+    found = terms(" ".join(synonym.other for synonym in query.synonyms if len(synonym.other_stems) == 1), "en")
     return found if len(found) <= _MOST_SYNONYMS else []
 
 

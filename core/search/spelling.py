@@ -14,7 +14,7 @@ from core.search.postings import KeywordIndex, texts_with_term
 _WORD = re.compile(r"[^\W_]+")
 _PLAIN_WORD = re.compile(r"(?<![\w./@-])[^\W\d_]{4,20}(?![\w/@-]|\.\w|'t)")
 _INSIDE_A_SENTENCE = re.compile(r"(?<=[\w,] )[^\W_]+|\b[A-Z]{2}[A-Z\d]*\b")
-_ENDING = re.compile(r"(?<=\w{4})(?:ed|ing|ers?)$")
+_ENDING = re.compile(r"(?<=\w{5})(?:ed|ing|ers?)$")
 _MAX_CORRECTED = 3
 _COUNTED = 50
 _SHORT_WORD = 5

@@ -93,6 +93,11 @@ def test_message_is_split_into_the_things_that_it_asks(typed, parts):
         ("my card was denied, who can help", Need.CONTACT),
         ("who approves the budget", Need.CONTACT),
         ("reset vpn password", Need.STEPS),
+        ("when is the onboarding checklist due", Need.AMOUNT),
+        ("who wrote the security overview", Need.CONTACT),
+        ("how long is the process", Need.AMOUNT),
+        ("change freeze dates", Need.FACT),
+        ("whole team lunch budget", Need.AMOUNT),
     ],
 )
 def test_kind_of_answer_follows_the_wording(question, need):
@@ -108,7 +113,7 @@ def test_announced_change_of_subject_leaves_the_thread():
 
 
 def test_earlier_part_of_a_message_counts_more_than_an_earlier_message():
-    first, second = "How do I book a parking space?", "Who pays for the permit?"
+    first, second = "How do I book a parking space?", "Who pays for the monthly garage permit?"
     part, follow_up = Query(f"{first} {second}").parts("en")[1], Query(second, (first,))
     [(_, own), (_, of_part)], [_, (_, of_message)] = (each.tidied("en").turns("en") for each in (part, follow_up))
     assert 0 < 2 * of_message < of_part <= own
@@ -116,7 +121,12 @@ def test_earlier_part_of_a_message_counts_more_than_an_earlier_message():
 
 @pytest.mark.parametrize(
     ("question", "is_about_nothing"),
-    [("how do i fix this", True), ("what does that mean", True), ("how do i fix a jam", False), ("who runs it", False)],
+    [
+        ("how do i fix this", True),
+        ("what does that mean", True),
+        ("how do i fix a jam", False),
+        ("okta, what is that", False),
+    ],
 )
 def test_question_that_only_points_at_something_needs_a_thread(question, is_about_nothing):
     assert Query(question).is_about_nothing("en") is is_about_nothing

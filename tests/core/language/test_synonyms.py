@@ -18,10 +18,15 @@ from core.search.query import Query
         ("who is my boss", "A boss is no supervisor.", None),
         # The asker tells the two apart.
         ("is my boss my supervisor", "Supervisors approve trips.", None),
-        # "Sick leave" is one entry, so "leave" does not stand for resigning.
-        ("how much sick leave is there", "You may resign.", None),
-        # Both words have other meanings.
-        ("where is the tool", "The program is free.", None),
+        # The longest entry counts, in the question and in the text.
+        ("how many public holidays are there", "Vacation is unlimited.", None),
+        ("how much vacation is there", "There is no unpaid time off.", None),
+        # A word with other meanings counts in a question, but not in a document.
+        ("when is my pay set", "Salaries rise in May.", "pay rise in May."),
+        ("what is my salary", "We pay for parking.", None),
+        ("what is the stipend", "Allowances are allowed.", "stipend are allowed."),
+        ("can we use zoom", "Video calls are held in Teams.", None),
+        ("how do i get reimbursed", "You must repay the fee.", None),
         ("maternity leave", "Paternity leave lasts a month.", None),
         ("", "Supervisors approve trips.", None),
     ],
