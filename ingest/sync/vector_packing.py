@@ -13,7 +13,7 @@ from core.search.codes import encode
 
 SQL = Queries("ingest.sync", "vector_packing")
 # Stored shards are numbered by this. To change it, a migration must delete them and fill `vector_backlog`.
-_SHARD_SIZE = 16_384
+_SHARD_SIZE = 65_536
 # A search compares the changed vectors exactly, so few may wait. Nor may a deleted passage's code stay for long.
 _MOST_WAITING = 1000
 _LONGEST_WAIT = timedelta(hours=1)
