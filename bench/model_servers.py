@@ -23,7 +23,7 @@ from bench.clock import table
 from bench.environments import python_for
 from bench.work import add_common_flags, installation_in, work_folder
 from core.models.embedder import LocalEmbedder
-from core.models.remote.embedder import PROBE, remote_embedder
+from core.models.remote.embedder import TEST_SENTENCE, remote_embedder
 from core.models.remote.reranker import RemoteReranker
 from core.models.reranker import LocalReranker
 from refdesk.runtime.installation import Installation
@@ -133,7 +133,8 @@ def agreement(installation: Installation, sets: Path) -> tuple[str, ...]:
     passages = [" ".join(page["text"].split()[:60]) for page in pages]
     embedder, local = remote_embedder(None, chosen, chosen.embedding_server), LocalReranker(chosen)
     cosines = (
-        embedder.embed_passages([PROBE, *passages]) * LocalEmbedder(chosen).embed_passages([PROBE, *passages])
+        embedder.embed_passages([TEST_SENTENCE, *passages])
+        * LocalEmbedder(chosen).embed_passages([TEST_SENTENCE, *passages])
     ).sum(1)
     ours, theirs = [], []
     for at, page in enumerate(pages):

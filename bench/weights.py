@@ -1,6 +1,6 @@
 """Fit the built-in weights on several public sets, and write them to `core/models/weights.json`.
 
-With --leave-out, write nothing: fit without that set, and score its questions.
+With --leave-out, write nothing: fit without that set's documents, and score its questions.
 """
 
 import argparse
@@ -31,22 +31,29 @@ class Set:
     hide_half: bool = False
     sample: int | None = None
     only_ranking: bool = False
+    corpus: str | None = None
+    """The set whose documents it asks about, if that has another name."""
 
 
 SETS = {
     "handbook-sourcegraph": Set(),
     "handbook-tts": Set(),
     "techqa": Set(),
-    "mtrag-un": Set(2),
-    "xquad": Set(0.8, {"collection": "en"}, hide_half=True),
-    "doc2dial": Set(0.8, sample=300, only_ranking=True),
+    "mtrag-un": Set(3),
+    "xquad": Set(1.5, {"collection": "en"}, hide_half=True),
+    "doc2dial": Set(1.5, sample=300, only_ranking=True),
+    "public-services": Set(0.5, corpus="doc2dial"),
 }
+
+
+def corpus_of(name):
+    return SETS[name].corpus or name
 
 
 def open_set(stack, name, sets, work):
     """Index a set. Where this project has questions of its own for it, the set's questions stay unseen."""
     own = QUESTIONS / name
-    given = read_set(sets / name, SETS[name].where, own if own.exists() else None)
+    given = read_set(sets / corpus_of(name), SETS[name].where, own if own.exists() else None)
     cases = sorted(given.cases, key=lambda case: stable_hash(case.id))[: SETS[name].sample]
     chosen = replace(given, cases=cases)
     return stack.enter_context(
@@ -56,12 +63,16 @@ def open_set(stack, name, sets, work):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", type=Path, help=f"a folder that holds {', '.join(SETS)}")
+    parser.add_argument(
+        "sets", type=Path, help=f"a folder that holds {', '.join(n for n in SETS if not SETS[n].corpus)}"
+    )
     parser.add_argument("--work", type=Path, required=True, help="where the indexes are kept")
     parser.add_argument("--leave-out", choices=SETS, action="append", default=[])
     options = parser.parse_args()
     models = remembering(local_models(ModelSettings()))
-    zero = models.calibration.weights.model_copy(update={"ranking": {}, "sentences": {}, "confidence": {}})
+    zero = models.calibration.weights.without_probes().model_copy(
+        update={"ranking": {}, "sentences": {}, "confidence": {}}
+    )
     with ExitStack() as stack:
         indexed = {name: open_set(stack, name, options.sets, options.work) for name in SETS}
         examples = {}
@@ -70,10 +81,11 @@ def main():
             counted = {"weight": SETS[name].weight, "only_ranking": SETS[name].only_ranking}
             examples[name] = [replace(example, **counted) for example in found]
         for left_out in options.leave_out or [None]:
-            used = [example for name in SETS if name != left_out for example in examples[name]]
+            kept = [name for name in SETS if not left_out or corpus_of(name) != corpus_of(left_out)]
+            used = [example for name in kept for example in examples[name]]
             weights = fit(used, with_weights(models, zero), PULL)
             if not left_out:
-                BUILT_IN.write_text(weights.model_dump_json(indent=2) + "\n")
+                BUILT_IN.write_text(weights.as_file())
                 return
             own, fitted = indexed[left_out], with_weights(models, weights)
             report = score_questions(own.database, own.settings, own.trials, frozenset(), answers=True, models=fitted)

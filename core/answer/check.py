@@ -16,6 +16,7 @@ from core.answer.links import is_harmless
 from core.answer.names import names_in
 from core.answer.numbered import NumberedPassages
 from core.documents.passage import Passage
+from core.language.cues import has_denial
 from core.language.identifiers import is_about_others
 from core.language.terms import terms
 from core.language.text import one_line, sentences, with_context
@@ -173,7 +174,7 @@ class Check:
         """Tell whether a claim is a line such as "To order a laptop:", which repeats the question."""
         own = set(terms(claim.text, self.language))
         asked = set(terms(self.question, self.language))
-        is_neutral = claim.leads_in and _NEUTRAL_OPENING.match(claim.text) and not values.denies(claim.text)
+        is_neutral = claim.leads_in and _NEUTRAL_OPENING.match(claim.text) and not has_denial(claim.text)
         return bool(is_neutral) and 2 * len(own & asked) >= len(own) and new <= asked
 
 
@@ -197,8 +198,8 @@ def _loses_a_denial(claim: str, evidence: Iterable[str], language: str) -> bool:
     """
     own = set(terms(claim, language))
     clauses = [clause for sentence in evidence for clause in _BETWEEN_CLAUSES.split(sentence)]
-    shared, affirms = max((len(own & set(terms(clause, language))), not values.denies(clause)) for clause in clauses)
-    return not affirms and not values.denies(claim) and 2 * shared >= len(own)
+    shared, affirms = max((len(own & set(terms(clause, language))), not has_denial(clause)) for clause in clauses)
+    return not affirms and not has_denial(claim) and 2 * shared >= len(own)
 
 
 def _closest_sentences(wanted: set[int], lines: dict[Passage, list[str]], language: str) -> dict[Passage, list[str]]:

@@ -16,6 +16,7 @@ from core.search.retriever import Retrieval
 
 _USUAL_SIMILARITY_MARGIN = 0.25
 _IN_DOUBT = 0.15
+_WORDS_OF_A_LONG_QUESTION = 30
 
 
 def highest_confidence(models: ModelSet, retrieval: Retrieval, evidence: Evidence, language: str) -> float:
@@ -57,6 +58,10 @@ def confidence_features(
         "yes_or_no": wants_yes_or_no(retrieval.query.asked),
         "follow_up": bool(retrieval.query.earlier),
         "later_part": retrieval.query.is_later_part,
+        "long_question": len(retrieval.query.asked.split()) > _WORDS_OF_A_LONG_QUESTION,
+        "asks_amount": need is Need.AMOUNT,
+        "asks_contact": need is Need.CONTACT,
+        "best_fit": first.fits[first.best],
         "relevance": max(each.passage.relevance for each in evidence),
         "likelihood": first.passage.likelihood,
         "document_likelihood": sum(of_document),

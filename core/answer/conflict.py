@@ -8,6 +8,7 @@ from core.answer import values
 from core.answer.evidence import Evidence, is_as_likely
 from core.answer.names import missing_names
 from core.documents.passage import Passage
+from core.language.cues import has_denial
 from core.language.terms import terms, words
 from core.language.text import sentences
 from core.models.model_set import ModelSet
@@ -84,7 +85,7 @@ def _disagree(first: Evidence, second: Evidence, language: str) -> bool:
     ):
         return False
     overlap = word_overlap(first_text, second_text, language)
-    one_denies = values.denies(first_text) != values.denies(second_text)
+    one_denies = has_denial(first_text) != has_denial(second_text)
     if overlap >= _SAME_SENTENCE and (one_denies or _values_differ(first_text, second_text)):
         return True
     if _differ_only_by_name(one, other, language):

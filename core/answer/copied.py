@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from core.answer import values
 from core.answer.draft import Sentence
 from core.documents.passage import Passage
 from core.documents.structure import Kind
+from core.language.cues import has_denial
 from core.language.text import one_line, sentences
 
 _CONDITION = re.compile(r"\b(?:if|unless|when|only|except)\b", re.IGNORECASE)
@@ -41,7 +41,7 @@ def keeps_its_meaning(claim: Sentence, lead_in: str, before: Sequence[Sentence])
     if claim.is_bare and claim.lead_in:
         return False
     is_said = not claim.lead_in and any(plain_words(lead_in) == plain_words(other.text) for other in before[-1:])
-    return is_said or not (values.denies(lead_in) or values.denies(claim.lead_in) or _CONDITION.search(lead_in))
+    return is_said or not (has_denial(lead_in) or has_denial(claim.lead_in) or _CONDITION.search(lead_in))
 
 
 def plain_words(sentence: str) -> str:

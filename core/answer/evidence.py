@@ -13,8 +13,9 @@ from core.language import cues
 from core.language.identifiers import identifier_match, is_about_others
 from core.language.question import Need, wants_yes_or_no
 from core.language.terms import terms
-from core.models.calibration import Features, shares_of, weighted_sum
+from core.models.calibration import Features, Weights, shares_of, weighted_sum
 from core.models.model_set import ModelSet
+from core.models.network import Output
 from core.search.query import Query
 from core.search.retriever import Retrieval
 from core.search.scoped import ScopedIndex
@@ -40,6 +41,10 @@ class Evidence:
     pieces: list[Piece]
     fits: dict[int, float]
     """How well each of the passage's own pieces fits the question, by its place, on the reranker's scale."""
+    fits_alone: dict[int, float] = field(default_factory=dict)
+    """For a follow-up that leans on its thread, how well they fit its own words, which the thread would drown."""
+    states: dict[int, Output | None] = field(default_factory=dict)
+    """The reranker's hidden states for the passage's own pieces."""
     span: str = ""
     """The words that the span extractor takes for the answer. Empty if it has not read the passage."""
     span_margin: float = 0.0
@@ -90,8 +95,8 @@ def gather_evidence(
     gathered = []
     for passage, blocks in zip(passages, index.blocks_of(passages, *around), strict=True):
         pieces = pieces_of(blocks, language)
-        if fits := _fits(models, retrieval, passage, pieces, language):
-            gathered.append(Evidence(passage=passage, pieces=pieces, fits=fits))
+        if any(piece.passage.id == passage.id for piece in pieces):
+            gathered.append(_read(models, retrieval.query, passage, pieces, language))
     # A span must be the document's own words, so here the other names stay in the question.
     question = replace(retrieval.query, synonyms=()).for_reading(language)
     gathered[:_WITH_SPAN] = _with_spans(models, question, gathered[:_WITH_SPAN])
@@ -101,7 +106,7 @@ def gather_evidence(
         places = _without_other_identifiers(evidence, places, retrieval.query.about(language))
         places = _without_other_rows(evidence, places, retrieval.query, language)
         evidence.features.update(_features(evidence, places, retrieval, need, language))
-    _share_out_chances(gathered, models.calibration.weights.sentences)
+    _share_out_chances(gathered, models.calibration.weights)
     return gathered
 
 
@@ -119,18 +124,20 @@ def _shortlist(retrieval: Retrieval) -> list[Passage]:
     return [passage for passage in usable[:_SHORTLIST] if is_as_likely(passage, usable[0], _LEAST_SHARE_OF_FIRST)]
 
 
-def _fits(
-    models: ModelSet, retrieval: Retrieval, passage: Passage, pieces: list[Piece], language: str
-) -> dict[int, float]:
-    """Have the reranker read each of a passage's own pieces, and return how well each fits the question."""
-    query = retrieval.query
+def _read(models: ModelSet, query: Query, passage: Passage, pieces: list[Piece], language: str) -> Evidence:
+    """Have the reranker read each of a passage's own pieces, and return the evidence with how well each fits."""
     own = {place: piece.text for place, piece in enumerate(pieces) if piece.passage.id == passage.id}
-    scores = [passage.relevance] * len(own)
-    if len(own) > 1:
-        texts = [query.in_own_words(passage.in_context(text)) for text in own.values()]
-        scores = models.reranker.score(query.for_reading(language), texts)
+    texts = [query.in_own_words(passage.in_context(text)) for text in own.values()]
+    readings = models.reranker.read(query.for_reading(language), texts)
     about, bonus = query.about(language), models.calibration.identifier_bonus
-    return {at: score + bonus * identifier_match(about, own[at]) for at, score in zip(own, scores, strict=True)}
+    read = dict(zip(own, readings, strict=True))
+    fits = {at: reading.score + bonus * identifier_match(about, own[at]) for at, reading in read.items()}
+    alone = {}
+    if query.leans_on_thread(language) and query.subject(language):
+        scores = models.reranker.score(query.alone, [query.in_own_words(text) for text in own.values()])
+        alone = dict(zip(own, scores, strict=True))
+    states = {at: reading.states for at, reading in read.items()}
+    return Evidence(passage=passage, pieces=pieces, fits=fits, fits_alone=alone, states=states)
 
 
 def _with_spans(models: ModelSet, question: str, gathered: list[Evidence]) -> list[Evidence]:
@@ -176,13 +183,13 @@ def _without_other_rows(evidence: Evidence, places: list[int], query: Query, lan
     return places
 
 
-def _share_out_chances(gathered: Sequence[Evidence], weights: Features) -> None:
+def _share_out_chances(gathered: Sequence[Evidence], weights: Weights) -> None:
     """Give each piece its chance, the same near whichever passage it stands."""
-    sums = {
-        evidence.pieces[place].key: weighted_sum(weights, features)
-        for evidence in gathered
-        for place, features in evidence.features.items()
-    }
+    sums = {}
+    for evidence in gathered:
+        probed = weights.sentence_probe.values([evidence.states.get(place) for place in evidence.features])
+        for (place, features), value in zip(evidence.features.items(), probed, strict=True):
+            sums[evidence.pieces[place].key] = weighted_sum(weights.sentences, features) + value
     chances = dict(zip(sums, shares_of(list(sums.values())), strict=True))
     for evidence in gathered:
         evidence.chances.update({at: chances.get(evidence.pieces[at].key, 0) for at in evidence.distances})
@@ -193,7 +200,7 @@ def _features(
 ) -> dict[int, Features]:
     """Return the features of the pieces at these places."""
     fits, pieces = evidence.fits, evidence.pieces
-    shares = dict(zip(fits, shares_of([fit / 2 for fit in fits.values()]), strict=True))
+    shares, shares_alone = _shares(fits), _shares(evidence.fits_alone)
     likelihoods = {passage.id: passage.likelihood for passage in retrieval.passages}
     asked = {term: retrieval.normalized_idf.get(term, 0) for term in terms(retrieval.query.asked, language)}
     is_yes_or_no = wants_yes_or_no(retrieval.query.asked)
@@ -214,8 +221,18 @@ def _features(
             "span_elsewhere": 0 if has_span else max(evidence.span_margin, 0) / _MAX_SPAN_MARGIN,
             "words_asked": sum(idf for term, idf in asked.items() if term in present) / (sum(asked.values()) or 1),
         }
+        by_models |= {
+            "share_alone": shares_alone.get(place, 0),
+            "share_if_leaning": by_models["share"] if shares_alone else 0,
+            "span_if_leaning": by_models["span"] if shares_alone else 0,
+        }
         features[place] = by_models | _position(evidence, place, need) | _content(piece, need, is_yes_or_no)
     return features
+
+
+def _shares(fits: dict[int, float]) -> dict[int, float]:
+    """Return each piece's share of a passage, by how well it fits."""
+    return dict(zip(fits, shares_of([fit / 2 for fit in fits.values()]), strict=True))
 
 
 def _position(evidence: Evidence, place: int, need: Need) -> Features:

@@ -13,6 +13,7 @@ from core.documents.passage import Passage
 from core.language.question import Need, need_of, tidy
 from core.models.calibration import Features
 from core.models.model_set import ModelSet
+from core.models.network import Output
 from core.search.query import Query
 from core.search.retriever import Retrieval
 from core.search.scoped import ScopedIndex
@@ -38,6 +39,8 @@ class Finding:
     is_summary: bool = False
     """Whether the excerpt stands for a whole page or section."""
     features: Features = field(default_factory=dict)
+    states: Output | None = field(default=None, compare=False)
+    """The reranker's hidden states for the best sentence. With the features, they decide the confidence."""
     confidence: float = 0.0
 
     def reworded(self, quoted: Collection[str] = (), *, unsure: bool = False) -> list[Excerpt]:
@@ -66,17 +69,20 @@ def find(
         finding, excerpts = replace(finding, is_summary=True), [summarise(evidence[0], section, budget)]
     else:
         excerpts = choose_excerpts(evidence, need, budget)
-    features = confidence_features(models, retrieval, excerpts, need, language)
-    highest = highest_confidence(models, retrieval, excerpts[0].evidence, language)
-    confidence = min(models.calibration.confidence(features), highest)
-    finding = replace(finding, evidence=evidence, excerpts=excerpts, features=features, confidence=confidence)
+    first = excerpts[0].evidence
+    features, states = confidence_features(models, retrieval, excerpts, need, language), first.states[first.best]
+    highest = highest_confidence(models, retrieval, first, language)
+    confidence = min(models.calibration.confidence(features, states), highest)
+    finding = replace(
+        finding, evidence=evidence, excerpts=excerpts, features=features, states=states, confidence=confidence
+    )
 
     def read(passage: Passage) -> list[Evidence]:
         return gather_evidence(models, replace(retrieval, passages=[passage]), index, need, language)
 
     is_compared = need not in (Need.STEPS, Need.SUMMARY)
-    if is_compared and (rival := rival_of(models, retrieval, excerpts[0].evidence, evidence, read, language)):
-        both = [choose_excerpts([each], need, budget // 2)[0] for each in (excerpts[0].evidence, rival)]
+    if is_compared and (rival := rival_of(models, retrieval, first, evidence, read, language)):
+        both = [choose_excerpts([each], need, budget // 2)[0] for each in (first, rival)]
         both.sort(key=lambda excerpt: excerpt.evidence.passage.document.date or "", reverse=True)
         return replace(finding, excerpts=both, conflict=True)
     return finding

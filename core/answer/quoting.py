@@ -40,7 +40,11 @@ class QuotingAnswerer:
     def findings(self, query: Query, index: ScopedIndex, criteria: Criteria) -> list[Finding]:
         """Search for each part of the question, and return what was found in documents that are confirmed."""
         parts = query.parts(self.settings.search.language)
-        return [self._confirmed_finding(part, len(parts), index, criteria) for part in parts]
+        findings: list[Finding] = []
+        for part in parts:
+            before = findings[-1].retrieval.passages if findings else ()
+            findings.append(self._confirmed_finding(part.after(before), len(parts), index, criteria))
+        return findings
 
     def reply_from(self, findings: Sequence[Finding], index: ScopedIndex, criteria: Criteria) -> Answer:
         """Return the answer if any part of the question has a sure one, and otherwise a refusal."""

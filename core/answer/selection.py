@@ -12,13 +12,13 @@ from core.answer.outline import Piece
 from core.language.question import Need
 
 # A word is worth quoting if it adds this much to the chance that the reply holds what the asker needs.
-_WORTH_IN_A_SHORT_REPLY, _WORTH_IN_A_LONG_REPLY = 0.002, 0.0011
+_WORTH_IN_A_SHORT_REPLY, _WORTH_IN_A_LONG_REPLY = 0.0015, 0.0008
 _VERY_LIKELY, _TIMES_IF_VERY_LIKELY = 0.75, 4
 _SHARE_IF_BEFORE = 0.5
 _SHARE_IF_UNSURE = 0.85
 # What a break in the text costs the reader, in words.
 _GAP_COST, _SECTION_COST, _EXCERPT_COST = 6, 15, 20
-_MAX_SENTENCE_COST = 30
+_MAX_SENTENCE_COST = 50
 _MAX_RUNS = 3
 _MAX_EXCERPTS = 2
 _LEAST_CHANCE_OF_A_SECOND = 0.07

@@ -26,7 +26,6 @@ _DIGITS = r"\d{1,3}(?:[, \u00a0\u202f']\d{3})+(?!\d)(?:\.\d+)?|\d{1,3}(?:\.\d{3}
 _SPELLED = rf"\b(?:(?:{_TENS.replace(' ', '|')})[- ](?:{'|'.join(_SMALL.split()[1:10])})|{'|'.join(_WORDS)})\b"
 _NUMBER = re.compile(rf"({_DIGITS}|{_SPELLED})(?: ?({'|'.join(_SCALES)})\b)?", re.IGNORECASE)
 _TIME = re.compile(r"\b(\d{1,2})(?::(\d\d))? ?([ap])\.?m\b\.?|\b(\d{1,2}):(\d\d)\b", re.IGNORECASE)
-_DENIAL = re.compile(r"\b(?:not|no|never|cannot|forbidden|prohibited|banned)\b|n['\u2019]t\b", re.IGNORECASE)
 _PERIODS = "second|minute|hour|day|week|month|year"
 _UNITS = {"$": "dollar", "usd": "dollar", "€": "euro", "eur": "euro", "£": "pound", "gbp": "pound", "%": "percent"}
 _MEASURE = re.compile(
@@ -45,11 +44,6 @@ def are_stated(claim: str, source: str) -> bool:
     return claimed(claim) <= stated(source) and all(
         "" in given.get(number, {""}) or units - {""} <= given[number] for number, units in _units(claim).items()
     )
-
-
-def denies(text: str) -> bool:
-    """Tell whether the text has a negation or a prohibition."""
-    return _DENIAL.search(text) is not None
 
 
 def measure_differently(one: str, other: str) -> bool:

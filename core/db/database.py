@@ -1,10 +1,13 @@
 """Connections to PostgreSQL."""
 
 import logging
+import select
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import psycopg
 from psycopg import sql
@@ -18,6 +21,8 @@ from core.errors import RefdeskError, UsageError, first_line
 SQL = Queries("core.db", "database")
 Connection = psycopg.Connection[Any]
 _TIMEOUT = 10
+_TRUSTED_SECONDS = 1
+_checked_at: WeakKeyDictionary[Connection, float] = WeakKeyDictionary()
 log = logging.getLogger(__name__)
 
 
@@ -64,6 +69,20 @@ def _configure_without_text(connection: Connection) -> None:
         )
 
 
+def _check(connection: Connection) -> None:
+    """Raise if a pooled connection is broken, so that the pool hands out another.
+
+    A server that ends a connection writes to it. Only a silent loss takes a round trip to notice, and one a second
+    is enough for that.
+    """
+    unread = select.poll()
+    unread.register(connection.fileno(), select.POLLIN)
+    now = time.monotonic()
+    if unread.poll(0) or now - _checked_at.get(connection, -_TRUSTED_SECONDS) >= _TRUSTED_SECONDS:
+        ConnectionPool.check_connection(connection)
+        _checked_at[connection] = now
+
+
 class Database:
     """A pool of connections."""
 
@@ -73,7 +92,7 @@ class Database:
             url,
             kwargs={"autocommit": True, "row_factory": namedtuple_row, "connect_timeout": _TIMEOUT},
             configure=_configure if with_text else _configure_without_text,
-            check=ConnectionPool.check_connection,
+            check=_check,
             min_size=1,
             max_size=10,
             timeout=timeout,

@@ -11,10 +11,10 @@ from core.language.text import one_line
 
 _QUESTION_WORD = r"(?:how|what|when|where|which|who|whom|whose|why)(?:'s)?"
 _AUXILIARY = r"(?:am|is|are|was|were|do|does|did|can|could|may|must|should|will|would|have|has)"
-_INVERTED = rf"{_AUXILIARY} (?:i|we|you|they|it|there|the|my|our|that|this|a|an)"
+_INVERTED = rf"{_AUXILIARY} (?:i|we|you|they|he|she|it|there|someone|the|my|our|that|this|a|an)"
 _ASKS = re.compile(rf"(?:(?:and|also|so|but|then),? )?(?:{_QUESTION_WORD}|{_AUXILIARY})\b")
 _ASKS_FURTHER_ON = re.compile(
-    rf"[,:;] (?=(?:so |but )?(?:how|what|where|who|which \w+ (?:\w+ )?{_INVERTED}|{_INVERTED})\b)"
+    rf"(?:[,:;]| -) (?=(?:so |but )?(?:how|what|where|who|which \w+ (?:\w+ )?{_INVERTED}|{_INVERTED})\b)"
     rf"| (?=how (?:much|many|long|often)\b|(?:how|what|when|where|who) {_AUXILIARY} (?:i|we)\b)"
 )
 _WHOLE_QUESTION = re.compile(rf"{_QUESTION_WORD}(?:(?<='s)| {_AUXILIARY}) ")
@@ -22,6 +22,7 @@ _YES_OR_NO = re.compile(rf"(?:(?:and|so|but) )?(?:{_AUXILIARY}|ok|okay)\b(?! (?:
 _NEXT_PART = re.compile(
     rf",? (?:and|also|plus)(?: also)?,? (?=(?:{_QUESTION_WORD}|{_INVERTED})\b)|, and (?={_AUXILIARY} )"
 )
+_ASKS_INSIDE = re.compile(rf"\b(?:(?:what|which) \w+ {_AUXILIARY}|who \w+s|{_AUXILIARY} (?:i|we))\b")
 _SENTENCE_END = re.compile(r"(?<!\bvs\.)(?<!\b[a-z]\.)(?<=[.?!]) ")
 _JOINING_WORD = re.compile(r"^(?:(?:and|also|plus),? )+")
 
@@ -71,12 +72,18 @@ _BROAD = re.compile(
 _PLURAL = r"\w+[^\W\disu]s(?<!does)"
 _SEVERAL = re.compile(
     rf"\b(?:what|which) (?:(?:kinds|sorts|types) of|paperwork|(?:\w+ )?{_PLURAL} (?:do|does|are|should|must|can))\b"
+    r"|\bwhat (?:all|(?:sort|kind) of (?:stuff|things))\b|\bwhat (?:does|do) .{1,40} (?:involve|entail|look like)$"
+    r"|\bwhat are (?:the|my|our) (?:\w+ ){0,2}(?:ways|options|rights|stages|phases|types|kinds)\b"
+    r"|\b(?:pros and cons|downsides|advantages of|any advice|difference between)\b"
+    r"|\bwhat (?:do|should) (?:i|we) (?:bring|cover|include|prepare|take)\b"
     r"|\bwhat(?:'s| is) expected\b|\bwhat does an? .{1,40} do$|\bwho(?:'s| is| are)? (?:eligible|qualifies)\b"
     r"|^(?!(?:who|when|where|how (?:much|many|long))\b).*"
     r"\b(?:etiquette|tips|best practices|checklist|requirements|criteria|responsibilities)\b"
 )
 _STEPS = re.compile(
-    r"\bhow (?:do|can|should|would|could) (?:i|we|you|one)\b|\bhow to\b|\bsteps\b|\bprocess (?:for|to)\b"
+    r"\bhow (?:do|can|should|would|could) (?:i|we|you|one)\b|\bhow to\b|\bsteps\b|\bprocess (?:for|to|when|if)\b"
+    r"|\bhow (?:do|can) (?:they|he|she)\b|\bhow can an? |\bwhere do i start\b"
+    r"|\b(?:best|easiest|right|safe|safest) way to\b"
     r"|\b(?:what(?:'s| is) the process|how)$"
     r"|\bwalk me through\b|\bwhat (?:do|should) (?:i|we) (?:do|try|need|have to)\b|\bwhat now\b|\binstructions\b"
     r"|\b(?:way|help me) .{0,20}\b(?:set ?up|install|configure)\b"
@@ -167,7 +174,7 @@ def parts_of(text: str, language: str) -> list[str]:
     for sentence in _SENTENCE_END.split(question):
         first, *others = _NEXT_PART.split(sentence)
         is_added = bool(parts and _JOINING_WORD.match(sentence))
-        if not (is_added or _asking_clause(first)):
+        if not (is_added or _asking_clause(first) or (others and _ASKS_INSIDE.search(first))):
             remarks.append(sentence)
         elif parts and not is_added and _repeats(first, parts[-1]):
             parts[-1], remarks = " ".join([parts[-1], *remarks, sentence]), []

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from core.models.operators import runtime_operator
-from core.models.reference import Graph
+from core.models.reference import Graph, with_states
 
 
 def is_supported(graph: Graph) -> bool:
@@ -29,6 +29,7 @@ class Encoder(torch.nn.Module):
         base, heads = self.model.base_model, self.model.config.num_attention_heads
         states = base.embeddings(input_ids=ids, token_type_ids=types if self.typed else torch.zeros_like(ids))
         for layer in base.encoder.layer:
+            before = states
             # Of the last layer, a reranker uses only the first token's result.
             rows = states[:, :1] if self.role == "reranker" and layer is base.encoder.layer[-1] else states
             own = layer.attention.self
@@ -38,4 +39,5 @@ class Encoder(torch.nn.Module):
             states = layer.feed_forward_chunk(layer.attention.output(attended, rows))
         if self.role == "reader":
             return self.model.qa_outputs(states)
-        return self.model.classifier(base.pooler(states) if base.pooler else states)
+        logits = self.model.classifier(base.pooler(states) if base.pooler else states)
+        return with_states(logits, states, before, types, mask)

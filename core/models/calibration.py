@@ -5,6 +5,7 @@
 
 import json
 import math
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,6 +13,8 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from core.errors import UsageError
+from core.models.network import Output
+from core.models.probe import Probe
 from core.settings.load import describe
 from core.settings.schema import ModelSettings
 
@@ -22,7 +25,7 @@ _REMEDY = "Write the file with `refdesk calibrate`, or remove the setting to use
 
 
 class Weights(BaseModel):
-    """The weight of each feature in three linear models, as a calibration file holds them."""
+    """The weight of each feature in three linear models, and a probe for each, as a calibration file holds them."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
     reranker: str
@@ -35,6 +38,22 @@ class Weights(BaseModel):
     """Which sentences to quote."""
     confidence: Features = Field(min_length=1)
     """Whether the reply holds the answer."""
+    ranking_probe: Probe = Probe()
+    sentence_probe: Probe = Probe()
+    confidence_probe: Probe = Probe()
+    """Each corrects its model, which is fitted without it and so also serves a reranker that gives no states."""
+
+    def for_reranker(self, name: str) -> "Weights":
+        """Return the weights for a reranker. The probes cannot read another one's states, so they are left out."""
+        return self if name == self.reranker else self.without_probes().model_copy(update={"reranker": name})
+
+    def without_probes(self) -> "Weights":
+        return self.model_copy(update=dict.fromkeys(("ranking_probe", "sentence_probe", "confidence_probe"), Probe()))
+
+    def as_file(self) -> str:
+        """Return the text of a calibration file, with a line for each feature and one for all of a probe's weights."""
+        text = self.model_dump_json(indent=2)
+        return re.sub(r"\[[-+.,e\d\s]+\]", lambda numbers: "".join(numbers[0].split()), text) + "\n"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,9 +76,10 @@ class Calibration:
     identifier_bonus: float = 5.0
     """What a sentence gains by holding the identifier that was asked about, or loses by holding another."""
 
-    def confidence(self, features: Features) -> float:
-        """Return how likely it is that a reply with these features holds the answer, from 0 to 1."""
-        return (1 + math.tanh(weighted_sum(self.weights.confidence, features) / 2)) / 2
+    def confidence(self, features: Features, states: Output | None) -> float:
+        """Return how likely it is that a reply holds the answer, from 0 to 1. The states are its best sentence's."""
+        [probed] = self.weights.confidence_probe.values([states])
+        return (1 + math.tanh((weighted_sum(self.weights.confidence, features) + probed) / 2)) / 2
 
     def needed_confidence(self, *, unprompted: bool) -> float:
         return self.threshold + (self.unprompted_share * (1 - self.threshold) if unprompted else 0)
@@ -83,13 +103,18 @@ def shares_of(sums: list[float]) -> list[float]:
 def calibration_for(chosen: ModelSettings) -> Calibration:
     """Return the calibration that the settings name, or raise a `UsageError` that says what is wrong with its file."""
     if not chosen.calibration:
-        return Calibration(weights=read_weights(BUILT_IN), threshold=chosen.threshold)
+        return Calibration(weights=built_in_weights(reranker_name(chosen)), threshold=chosen.threshold)
     try:
         weights = read_weights(chosen.calibration)
         _check_fits(weights, chosen)
     except UsageError as error:
         raise UsageError(f"models.calibration: {error} {_REMEDY}") from None
     return Calibration(weights=weights, threshold=chosen.threshold)
+
+
+def built_in_weights(reranker: str) -> Weights:
+    """Return the built-in weights for the reranker of this name."""
+    return read_weights(BUILT_IN).for_reranker(reranker)
 
 
 def read_weights(file: Path) -> Weights:

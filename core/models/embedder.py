@@ -15,6 +15,7 @@ VECTORS_VERSION = 1
 """Raise this when the same model gives other vectors for the same text, as after a change of pooling or prompts.
 
 The next sync of each source then embeds its stored passages again. Each old vector answers until it is replaced.
+An export that only approximates the same vectors more or less closely needs no new version.
 """
 Vectors = NDArray[numpy.float32]
 

@@ -18,7 +18,7 @@ from core.models import bert, int8, modernbert, reference
 from core.models.network import Network, Role
 
 _AGREEMENT = 0.95
-_PROBES = [
+_TEST_PAIRS = [
     ("When are receipts due?", "Receipts are due within 30 days of the trip."),
     ("The kitchen is cleaned on Fridays.", "Nobody ever cleans the kitchen."),
     ("Who approves a new laptop?", "Cyclists park in the basement. " * 40 + "Your manager approves new laptops."),
@@ -35,7 +35,7 @@ def export(role: Role, name: str, folder: Path) -> None:
     facts = {"prompts": network.prompts, "labels": network.labels}
     network.tokenizer.save(str(folder / int8.TOKENIZER))
     (folder / int8.FACTS).write_text(json.dumps(facts))
-    for build in _forms_of(graph):
+    for build in _forms_of(graph, name):
         try:
             form = build().eval()
             # Eight bits turn DeBERTa's clear contradictions into doubts, and save only a third of its time.
@@ -50,13 +50,13 @@ def export(role: Role, name: str, folder: Path) -> None:
     (folder / int8.REFUSAL).write_text(reason)
 
 
-def _forms_of(graph: reference.Graph) -> Iterator[Callable[[], torch.nn.Module]]:
+def _forms_of(graph: reference.Graph, name: str) -> Iterator[Callable[[], torch.nn.Module]]:
     """Yield what builds each form of a model that may be exported, the quickest first.
 
     The fused forms depend on the insides of transformers, so the plain one stands behind them.
     """
     if modernbert.is_supported(graph.model):
-        yield lambda: modernbert.Embedder(graph.model)
+        yield lambda: modernbert.Embedder(graph.model, name)
     if bert.is_supported(graph):
         yield lambda: bert.Encoder(graph)
     yield lambda: graph
@@ -69,7 +69,7 @@ def _write(network: Network, graph: torch.nn.Module, folder: Path, *, quantize: 
     try:
         torch.onnx.export(
             graph,
-            reference.tensors_of(network.encode(_PROBES[:1]), 0),
+            reference.tensors_of(network.encode(_TEST_PAIRS[:1]), 0),
             whole,
             input_names=names,
             dynamic_axes={name: {1: "tokens"} for name in names},
@@ -94,10 +94,12 @@ def _write(network: Network, graph: torch.nn.Module, folder: Path, *, quantize: 
 
 
 def _require_agreement(role: Role, original: Network, exported: Network) -> None:
-    """Raise unless the exported model's results on the probes are close to the original's."""
-    inputs = original.encode([" ".join(pair) for pair in _PROBES] if role == "embedder" else _PROBES)
+    """Raise unless the exported model's results on the test pairs are close to the original's."""
+    inputs = original.encode([" ".join(pair) for pair in _TEST_PAIRS] if role == "embedder" else _TEST_PAIRS)
+    # Beside its many states, a reranker's score would hardly count.
+    part = slice(-1 if role == "reranker" else None, None)
     expected, got = (
-        numpy.concatenate([network.run([one])[0].ravel() for one in inputs]) for network in (original, exported)
+        numpy.concatenate([network.run([one])[0].ravel()[part] for one in inputs]) for network in (original, exported)
     )
     if not (agreement := numpy.corrcoef(expected, got)[0, 1]) >= _AGREEMENT:
         raise ValueError(f"its int8 results have a correlation of only {agreement:.2f} with the original's")

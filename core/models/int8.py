@@ -22,7 +22,7 @@ from core.models.threads import model_threads
 
 MODEL, TOKENIZER, FACTS = "model.onnx", "tokenizer.json", "facts.json"
 REFUSAL, FAILURE = "refusal.txt", "failure.txt"
-_EXPORT_VERSIONS = {"embedder": 4, "reranker": 4, "reader": 4, "checker": 3}
+_EXPORT_VERSIONS = {"embedder": 5, "reranker": 5, "reader": 4, "checker": 3}
 log = logging.getLogger(__name__)
 
 

@@ -19,7 +19,8 @@ class Network:
 
     tokenizer: Tokenizer
     run: Callable[[Sequence[Encoding]], list[Output]]
-    """For each input: an embedder's vector, a classifier's logits, or a span's start and end logits by token."""
+    """For each input: an embedder's vector, a reranker's states and score, a checker's logits, or a span's start and
+    end logits by token."""
     prompts: dict[str, str]
     """What an embedder wants in front of a "query" and a "document"."""
     labels: list[str]

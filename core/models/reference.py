@@ -30,8 +30,31 @@ class Graph(torch.nn.Module):
         inputs = {"input_ids": ids, "attention_mask": mask} | ({"token_type_ids": types} if self.typed else {})
         if self.role == "embedder":
             return self.model(inputs)["sentence_embedding"]
+        if self.role == "reranker" and gives_states(self.model):
+            output = self.model(**inputs, output_hidden_states=True)
+            return with_states(output.logits, output.hidden_states[-1], output.hidden_states[-2], types, mask)
         output = self.model(**inputs)
+        if self.role == "reranker":
+            return output.logits[:, -1:]
         return torch.stack((output.start_logits, output.end_logits), dim=-1) if self.role == "reader" else output.logits
+
+
+def gives_states(model: Any) -> bool:
+    """Tell whether a reranker has one stack of layers, with a state for each token in each."""
+    return not model.config.is_encoder_decoder and model.config.model_type != "funnel"
+
+
+def with_states(
+    logits: torch.Tensor, last: torch.Tensor, before_last: torch.Tensor, types: torch.Tensor, mask: torch.Tensor
+) -> torch.Tensor:
+    """Return a reranker's output: three vectors of hidden states, and then its score.
+
+    They are the first token's in the last layer, and the means of the question's and the text's in the layer before.
+    A model that marks no second text, such as RoBERTa, has the mean of both, and then zeros.
+    """
+    sides = torch.stack((mask * (1 - types), mask * types), dim=1).to(before_last.dtype)
+    means = sides @ before_last / sides.sum(dim=-1, keepdim=True).clamp(min=1)
+    return torch.cat((last[:, 0], means.flatten(1), logits[:, -1:]), dim=-1)
 
 
 def has_gpu() -> bool:

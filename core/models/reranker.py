@@ -2,23 +2,38 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from core.models.load import load_network
+from core.models.network import Output
 from core.settings.schema import ModelSettings
 
 
+class Reading(NamedTuple):
+    """What the reranker makes of one text."""
+
+    score: float
+    """How well it answers the query, on the model's own scale."""
+    states: Output | None = None
+    """The model's hidden states, for a probe to read. A server gives none."""
+
+
 class Reranker(Protocol):
+    def read(self, query: str, texts: Sequence[str]) -> list[Reading]:
+        """Return a reading of each text beside the query."""
+
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
-        """Return how well each text answers the query, on the model's own scale."""
+        """Return only the score of each text."""
+        return [reading.score for reading in self.read(query, texts)]
 
 
 @dataclass(frozen=True)
-class LocalReranker:
+class LocalReranker(Reranker):
     """The model that `models.reranker` names, run on this machine."""
 
     chosen: ModelSettings
 
-    def score(self, query: str, texts: Sequence[str]) -> list[float]:
+    def read(self, query: str, texts: Sequence[str]) -> list[Reading]:
         network = load_network(self.chosen, "reranker")
-        return [float(logits[-1]) for logits in network.run(network.encode([(query, text) for text in texts]))]
+        outputs = network.run(network.encode([(query, text) for text in texts]))
+        return [Reading(float(output[-1]), output[:-1] if len(output) > 1 else None) for output in outputs]

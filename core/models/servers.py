@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from core.gate.scope import Scope
-from core.models.calibration import BUILT_IN, read_weights
+from core.models.calibration import built_in_weights
 from core.models.embedder import Vectors
 from core.models.model_set import ModelSet, local_models
 from core.models.remote.breaker import breaker_of, retire_others
@@ -29,8 +29,9 @@ def configured_models(chosen: ModelSettings) -> ModelSet:
     if not (server := chosen.rerank_server):
         return models
     # Weights that were fitted to a better reranker would trust its stand-in too far.
-    if breaker_of(server).is_down and models.calibration.weights.reranker != Path(chosen.reranker).name:
-        return replace(models, calibration=replace(models.calibration, weights=read_weights(BUILT_IN)))
+    local = Path(chosen.reranker).name
+    if chosen.calibration and breaker_of(server).is_down and models.calibration.weights.reranker != local:
+        return replace(models, calibration=replace(models.calibration, weights=built_in_weights(local)))
     return replace(models, reranker=RemoteReranker(server, LocalReranker(chosen)))
 
 

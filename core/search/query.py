@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from core.documents.passage import Passage
 from core.language.identifiers import named_in
 from core.language.question import (
     after_change_of_subject,
@@ -59,6 +60,8 @@ class Query:
     """Whether the last of `earlier` was asked in the same message."""
     synonyms: tuple[Synonym, ...] = ()
     """Other ways of saying what it says. The search adds them."""
+    earlier_found: tuple[Passage, ...] = field(default=(), compare=False, repr=False)
+    """The ranked passages for the part before it, if it is a later part."""
 
     @property
     def asked(self) -> str:
@@ -72,7 +75,7 @@ class Query:
             return Query(without_request_for_summary(new_subject))
         earlier = tuple(tidy(text[:_MAX_READ], language) for text in self.earlier[-QUESTIONS_KEPT:])
         answers = tuple(_ADDRESS.sub("]", text[:_MAX_READ]) for text in self.answers[-ANSWERS_KEPT:])
-        return Query(without_request_for_summary(question), earlier, answers, self.is_later_part)
+        return replace(self, text=without_request_for_summary(question), earlier=earlier, answers=answers, synonyms=())
 
     def parts(self, language: str) -> list["Query"]:
         """Return a query for each thing that is asked. A later part is a follow-up of those before it."""
@@ -84,6 +87,10 @@ class Query:
             Query(part, (*thread.earlier, *parts[:place]), thread.answers, is_later_part=place > 0)
             for place, part in enumerate(parts)
         ]
+
+    def after(self, found: Sequence[Passage]) -> "Query":
+        """Return this part with the ranked passages for the part before it. Often the same page answers both."""
+        return replace(self, earlier_found=tuple(found))
 
     def turns(self, language: str) -> list[tuple[str, float]]:
         """Return the question, then the turns before it, with their weights.

@@ -79,7 +79,7 @@ class Retriever:
         ranked = self.ranked(found, judged)
         return replace(ranked, passages=ranked.passages[:limit])
 
-    def ranked(self, found: Retrieval, judged: Judged) -> Retrieval:
+    def ranked(self, found: Retrieval, judged: list[Judged]) -> Retrieval:
         """Return the candidates with the first of them, which the reranker has judged, in their final order."""
         top = rank(self.models.calibration, judged, keep_order="reranker" not in self.stages)
         if "versions" in self.stages:

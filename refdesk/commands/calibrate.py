@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from core.errors import RefdeskError, UsageError
-from core.models.calibration import BUILT_IN, Weights, calibration_for, read_weights, reranker_name
+from core.models.calibration import Weights, built_in_weights, calibration_for, read_weights, reranker_name
 from core.models.model_set import ModelSet
 from core.models.servers import configured_models
 from core.settings.schema import ModelSettings
@@ -55,9 +55,10 @@ def calibrate(installation: Installation, path: Path, options: Options) -> None:
         _check_both_kinds(path, [trial.answerable for trial in indexed.trials])
         fitted_on, held_out = split(indexed.trials)
         # Starting from an earlier file would pull towards weights that may have seen today's held-out questions.
-        models = with_weights(remembering(configured_models(indexed.settings.models)), read_weights(BUILT_IN))
+        start = built_in_weights(reranker_name(chosen))
+        models = with_weights(remembering(configured_models(indexed.settings.models)), start)
         examples = list(examples_of(indexed.database, indexed.settings, models, _track(fitted_on, "Ranking")))
-        weights = fit(examples, models, _PULL, _track).model_copy(update={"reranker": reranker_name(chosen)})
+        weights = fit(examples, models, _PULL, _track)
         before = _score(indexed, with_weights(models, current), held_out)
         after = _score(indexed, with_weights(models, weights), held_out)
     _write(weights, options.output)
@@ -134,7 +135,7 @@ def _current_weights(chosen: ModelSettings) -> Weights:
         return calibration_for(chosen).weights
     except UsageError:
         warn(f'models.calibration: {chosen.calibration} cannot be used yet, so "before" shows the built-in weights.')
-        return read_weights(BUILT_IN)
+        return built_in_weights(reranker_name(chosen))
 
 
 def _write(weights: Weights, file: Path) -> None:
@@ -142,7 +143,7 @@ def _write(weights: Weights, file: Path) -> None:
     target = file.resolve()
     partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
-        partial.write_text(weights.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        partial.write_text(weights.as_file(), encoding="utf-8")
         partial.replace(target)
     except OSError as error:
         partial.unlink(missing_ok=True)

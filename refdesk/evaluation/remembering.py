@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
 from core.models.model_set import ModelSet
+from core.models.reranker import Reading, Reranker
 from core.models.spans import Span
 
 Result = TypeVar("Result")
@@ -23,8 +24,8 @@ class _Memory(Generic[Result]):
         return [self.known[question, text] for text in texts]
 
 
-class _Reranker(_Memory[float]):
-    def score(self, query: str, texts: Sequence[str]) -> list[float]:
+class _Reranker(_Memory[Reading], Reranker):
+    def read(self, query: str, texts: Sequence[str]) -> list[Reading]:
         return self(query, texts)
 
 
@@ -34,6 +35,9 @@ class _SpanExtractor(_Memory[Span]):
 
 
 def remembering(models: ModelSet) -> ModelSet:
-    """Return the same models, with a reranker and a span extractor that read each pair of texts only once."""
+    """Return the same models, with a reranker and a span extractor that read each pair of texts only once.
+
+    What they remember takes about 250 kB for each question.
+    """
     extractor = _SpanExtractor(models.span_extractor.extract) if models.span_extractor else None
-    return replace(models, reranker=_Reranker(models.reranker.score), span_extractor=extractor)
+    return replace(models, reranker=_Reranker(models.reranker.read), span_extractor=extractor)

@@ -292,8 +292,8 @@ def test_long_answer_with_a_table_and_code_arrives_whole_with_its_sources(chat, 
 
 
 def test_redelivery_during_a_slow_answer_is_acknowledged_at_once_and_answered_once(chat, fake, monkeypatch):
-    thinking, done, rerank = threading.Event(), threading.Event(), LocalReranker.score
-    monkeypatch.setattr(LocalReranker, "score", lambda *given: thinking.set() or (done.wait(60) and rerank(*given)))
+    thinking, done, rerank = threading.Event(), threading.Event(), LocalReranker.read
+    monkeypatch.setattr(LocalReranker, "read", lambda *given: thinking.set() or (done.wait(60) and rerank(*given)))
     mention = fake.mention("ann", "general", LUNCH)
     with chat.inbox.handling():
         statuses = [fake.receive(mention), thinking.wait(60) and fake.receive(mention), fake.receive(mention)]

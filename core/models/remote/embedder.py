@@ -32,7 +32,7 @@ from core.settings.schema import ModelSettings
 
 SQL = Queries("core.models.remote", "embedder")
 # Stored fingerprints are of this sentence, so it must never change.
-PROBE = "Employees book their holidays in the staff portal, at least two weeks ahead."
+TEST_SENTENCE = "Employees book their holidays in the staff portal, at least two weeks ahead."
 # One model keeps a higher cosine than this across runtimes and at 8 bits.
 _SAME_MODEL = 0.97
 # The most that pgvector can store.
@@ -61,9 +61,9 @@ class RemoteEmbedder:
         return fingerprint
 
     def _embed(self, texts: list[str]) -> Vectors:
-        """Return the unit vectors of the probe and of the texts."""
+        """Return the unit vectors of the test sentence and of the texts."""
         call = Call(server=self.server, policy=self.policy, request=self._request, read=self._read)
-        vectors = call.results([self.document_prefix + PROBE, *texts])
+        vectors = call.results([self.document_prefix + TEST_SENTENCE, *texts])
         lengths = sorted({len(vector) for vector in vectors})
         if len(lengths) > 1:
             raise ServerError(self.server, f"returned vectors of {lengths[0]} and of {lengths[-1]} dimensions")
@@ -108,7 +108,7 @@ def remote_embedder(database: Database | None, chosen: ModelSettings, server: Em
     prefix, fingerprint = server.document_prefix, None
     if chosen.vectors_name == chosen.embedder:
         prefix = load_network(chosen, "embedder").prompts["document"]
-        fingerprint = LocalEmbedder(chosen).embed_passages([PROBE])[0]
+        fingerprint = LocalEmbedder(chosen).embed_passages([TEST_SENTENCE])[0]
     elif database:
         fingerprint = _fingerprint_in(database.run(SQL["fingerprint"], model=chosen.vectors_name))
     policy = policy_for_questions(server)
@@ -132,7 +132,7 @@ def embedder_for_sync(database: Database, chosen: ModelSettings, name: str) -> E
 
 
 def passages_per_call(embedder: Embedder) -> int | None:
-    """Return how many passages, with the probe, fill the requests that a server gets at once. None if it is local."""
+    """Return how many passages, with the test sentence, fill the requests that a server gets at once, or None."""
     return PARALLEL_REQUESTS * embedder.server.batch - 1 if isinstance(embedder, RemoteEmbedder) else None
 
 

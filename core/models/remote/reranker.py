@@ -12,7 +12,7 @@ from core.background import in_background
 from core.models.remote.breaker import breaker_of
 from core.models.remote.client import Call, ServerError, UnfitError, in_order, policy_for_questions, shortened
 from core.models.remote.scale import PAIRS, Scale, fit_scale
-from core.models.reranker import LocalReranker
+from core.models.reranker import LocalReranker, Reading, Reranker
 from core.settings.model_servers import RerankServer
 
 # A server may get another model without this process seeing it fail.
@@ -24,7 +24,7 @@ _LEAST_QUERY_CHARACTERS = 300
 
 
 @dataclass(frozen=True)
-class RemoteReranker:
+class RemoteReranker(Reranker):
     """The model that `models.rerank_server` names, on the local reranker's scale. That one stands in if it fails."""
 
     server: RerankServer
@@ -34,10 +34,13 @@ class RemoteReranker:
     def is_local_model(self) -> bool:
         return Path(self.server.model).name == Path(self.local.chosen.reranker).name
 
-    def score(self, query: str, texts: Sequence[str]) -> list[float]:
+    def read(self, query: str, texts: Sequence[str]) -> list[Reading]:
         work = partial(self._score_on_server, query, texts)
         scores = breaker_of(self.server).call(work, check=self.scale, meanwhile="the local reranker stands in")
-        return self.local.score(query, texts) if scores is None else scores
+        # The probes in use belong to the server's model, so they must not read the states of another.
+        if scores is None and self.is_local_model:
+            return self.local.read(query, texts)
+        return [Reading(score) for score in (self.local.score(query, texts) if scores is None else scores)]
 
     def scale(self) -> Scale:
         """Return the scale, which is measured anew every few minutes and after an outage."""

@@ -63,6 +63,10 @@ def test_story_is_told_from_the_question():
         ("I am new. When is payday? Where do visitors park?", ["i am new. when is payday", "where do visitors park"]),
         ("What are the terms and conditions?", ["what are the terms and conditions"]),
         ("Can I bring a dog? Is a dog ok?", ["can i bring a dog? is a dog ok"]),
+        ("If I am ill will I be paid, and can I work later", ["if i am ill will i be paid", "can i work later"]),
+        ("new desk - does it need a permit and who pays", ["new desk - does it need a permit", "who pays"]),
+        ("When is the audit and can someone join late", ["when is the audit", "can someone join late"]),
+        ("I lost my badge and where do I get one", ["i lost my badge and where do i get one"]),
     ],
 )
 def test_message_is_split_into_the_things_that_it_asks(typed, parts):
@@ -98,6 +102,11 @@ def test_message_is_split_into_the_things_that_it_asks(typed, parts):
         ("how long is the process", Need.AMOUNT),
         ("change freeze dates", Need.FACT),
         ("whole team lunch budget", Need.AMOUNT),
+        ("what does being on call involve", Need.LIST),
+        ("pros and cons of a company car", Need.LIST),
+        ("what should i bring on my first day", Need.LIST),
+        ("what is the safest way to share a key", Need.STEPS),
+        ("my guests are here, how do they get wifi", Need.STEPS),
     ],
 )
 def test_kind_of_answer_follows_the_wording(question, need):

@@ -52,3 +52,14 @@ def test_bad_file_is_named_with_the_cause_and_the_remedy(tmp_path, content, caus
 def test_built_in_weights_serve_any_reranker_and_a_file_serves_a_copy_of_its_own():
     assert weights_in(None, reranker="acme/other").ranking == WEIGHTS["ranking"]
     assert weights_in(BUILT_IN, reranker=f"/models/{WEIGHTS['reranker']}").ranking == WEIGHTS["ranking"]
+
+
+def test_probes_serve_only_the_reranker_that_they_were_fitted_to():
+    own, other = weights_in(None), weights_in(None, reranker="acme/other")
+    for name in ("ranking_probe", "sentence_probe", "confidence_probe"):
+        assert (any(getattr(own, name).weights), getattr(other, name).weights) == (True, ())
+
+
+def test_file_is_short_and_holds_all_of_the_weights(tmp_path):
+    (file := tmp_path / "ours.json").write_text(text := weights_in(None).as_file())
+    assert (weights_in(file), len(text.splitlines()) < 150) == (weights_in(None), True)

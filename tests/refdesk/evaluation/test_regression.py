@@ -2,7 +2,8 @@ import numpy
 import pytest
 from scipy.special import expit, softmax
 
-from refdesk.evaluation.regression import Choice, Verdict, fit_choices, fit_verdicts
+from core.models.probe import Probe
+from refdesk.evaluation.regression import Choice, Verdict, fit_choices, fit_verdicts, probe_choices, probe_verdicts
 
 TRUE = {"narrow": 2.0, "wide": -0.1}
 START = {"narrow": -1.0, "wide": 0.2}
@@ -68,3 +69,29 @@ def test_what_the_data_says_nothing_about_keeps_its_weight():
     rows = [Verdict(each.features | {"never": 0, "always": 1}, each.is_right) for each in verdicts(100)]
     fitted = fit_verdicts(rows, {"never": 0.7, "always": -0.3}, 1)
     assert (fitted["never"], fitted["always"]) == (0.7, -0.3)
+
+
+def states_of(features):
+    """Return hidden states of which only the second tells anything: it is the feature that the weights lack."""
+    return numpy.array([3, features["narrow"], features["wide"] % 1], numpy.float32)
+
+
+def test_probe_of_a_choice_finds_what_the_weights_lack_and_adds_nothing_on_average():
+    rows = [Choice(each.candidates, each.labels, 1, [*map(states_of, each.candidates)]) for each in choices(2000)]
+    probe = probe_choices(rows, {"wide": TRUE["wide"]}, Probe(), 0.01, wants_all=False)
+    assert probe.weights == pytest.approx((0, TRUE["narrow"], 0), abs=0.2)
+    assert numpy.mean(probe.values([each for row in rows for each in row.states])) == pytest.approx(0, abs=0.01)
+
+
+def test_probe_of_a_verdict_goes_on_from_its_start_and_is_held_there():
+    rows = [Verdict(each.features, each.is_right, 1, states_of(each.features)) for each in verdicts(8000)]
+    weights, start = {"wide": TRUE["wide"], "bias": 0.5}, Probe(bias=9, weights=(0, 1, 0))
+    assert probe_verdicts(rows, weights, start, 0.01).weights == pytest.approx((0, TRUE["narrow"], 0), abs=0.2)
+    held = probe_verdicts(rows, weights, start, 1e9)
+    assert (held.weights, held.bias) == (start.weights, pytest.approx(-1, abs=0.05))
+
+
+def test_probe_stays_as_it_is_without_states_and_ignores_those_of_another_model():
+    start = Probe(bias=1, weights=(1, 2))
+    assert probe_verdicts(verdicts(50), TRUE, start, 1) == start
+    assert start.values([numpy.ones(2, numpy.float32), numpy.ones(3, numpy.float32), None]) == [4, 0, 0]

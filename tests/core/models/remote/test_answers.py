@@ -10,7 +10,7 @@ from core.errors import RefdeskError
 from core.models.calibration import BUILT_IN
 from core.models.embedder import LocalEmbedder
 from core.models.remote.breaker import breaker_of
-from core.models.remote.embedder import PROBE
+from core.models.remote.embedder import TEST_SENTENCE
 from core.models.reranker import LocalReranker
 from core.models.servers import configured_models, warm_up
 from core.settings.schema import ModelSettings
@@ -206,7 +206,7 @@ def test_doctor_tries_both_servers_with_made_up_texts(company, fake, served, ref
     assert not any(page in text for page in PAGES.values() for text in fake.texts)
 
     chosen, right = company.settings().models, fake.embed
-    fake.embed = lambda text: right(text) if text == PROBE else made_up_vector(text, 768)
+    fake.embed = lambda text: right(text) if text == TEST_SENTENCE else made_up_vector(text, 768)
     fake.score = lambda query, text: made_up_vector(query + text)[0]
     embedding = run_check(lambda: model_servers.embedding_server(chosen, chosen.embedding_server, company.database))
     assert (embedding.status, "does not match test questions" in embedding.message) == ("warning", True)

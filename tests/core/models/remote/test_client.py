@@ -12,7 +12,7 @@ import tomlkit
 from core.errors import UsageError
 from core.models.remote.breaker import breaker_of, retire_others
 from core.models.remote.client import ServerError
-from core.models.remote.embedder import PROBE, remote_embedder
+from core.models.remote.embedder import TEST_SENTENCE, remote_embedder
 from core.models.remote.reranker import raw_scores
 from core.models.remote.scale import fit_scale
 from core.settings.load import parse_settings
@@ -160,7 +160,7 @@ def test_a_malformed_reply_is_an_error(fake, tamper, cause):
 
 
 def test_another_model_behind_the_same_name_is_noticed(fake):
-    embedder = replace(embedder_at(fake), fingerprint=unit([PROBE])[0])
+    embedder = replace(embedder_at(fake), fingerprint=unit([TEST_SENTENCE])[0])
     fake.embed = lambda text: made_up_vector(text) + 0.05
     assert len(embedder.embed_queries([SECRET])) == 1
     fake.embed = lambda text: made_up_vector(text)[::-1]
@@ -261,7 +261,7 @@ def test_after_a_failure_only_checks_reach_the_server_until_it_works_again(fake,
     assert ask() is None
     fake.requests.clear()
     wait_for(lambda: ask() is None and len(fake.requests) >= 2)
-    assert set(fake.texts) == {PROBE}
+    assert set(fake.texts) == {TEST_SENTENCE}
     fake.always = None
     wait_for(lambda: ask() is not None)
     down, up = caplog.messages
