@@ -31,6 +31,8 @@ class Set:
     hide_half: bool = False
     sample: int | None = None
     only_ranking: bool = False
+    unanswerable_times: int = 1
+    """How many times as much a question without an answer counts."""
     corpus: str | None = None
     """The set whose documents it asks about, if that has another name."""
 
@@ -39,7 +41,7 @@ SETS = {
     "handbook-sourcegraph": Set(),
     "handbook-tts": Set(),
     "techqa": Set(),
-    "mtrag-un": Set(3),
+    "mtrag-un": Set(3, unanswerable_times=2),
     "xquad": Set(1.5, {"collection": "en"}, hide_half=True),
     "doc2dial": Set(1.5, sample=300, only_ranking=True),
     "public-services": Set(0.5, corpus="doc2dial"),
@@ -61,6 +63,12 @@ def open_set(stack, name, sets, work):
     )
 
 
+def counted(example, within):
+    """Return an example with the weight that it has in its set."""
+    times = 1 if example.trial.answerable else within.unanswerable_times
+    return replace(example, weight=times * within.weight, only_ranking=within.only_ranking)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -78,8 +86,7 @@ def main():
         examples = {}
         for name, each in indexed.items():
             found = examples_of(each.database, each.settings, models, each.trials)
-            counted = {"weight": SETS[name].weight, "only_ranking": SETS[name].only_ranking}
-            examples[name] = [replace(example, **counted) for example in found]
+            examples[name] = [counted(example, SETS[name]) for example in found]
         for left_out in options.leave_out or [None]:
             kept = [name for name in SETS if not left_out or corpus_of(name) != corpus_of(left_out)]
             used = [example for name in kept for example in examples[name]]

@@ -44,7 +44,7 @@ class Finding:
     confidence: float = 0.0
 
     def reworded(self, quoted: Collection[str] = (), *, unsure: bool = False) -> list[Excerpt]:
-        """Return the excerpts without what is `quoted` already, or with more around them for an unsure reply."""
+        """Return the excerpts without what is `quoted` already, or shorter for an unsure reply."""
         if not self.excerpts or self.conflict or self.is_summary:
             return self.excerpts
         if self.excerpts[0].likeliest.text in quoted:
@@ -82,7 +82,9 @@ def find(
 
     is_compared = need not in (Need.STEPS, Need.SUMMARY)
     if is_compared and (rival := rival_of(models, retrieval, first, evidence, read, language)):
-        both = [choose_excerpts([each], need, budget // 2)[0] for each in (first, rival)]
+        # Each quotation must show the sentence that was compared.
+        compared = [replace(each, chances=each.chances | {each.best: 1}) for each in (first, rival)]
+        both = [choose_excerpts([each], need, budget // 2)[0] for each in compared]
         both.sort(key=lambda excerpt: excerpt.evidence.passage.document.date or "", reverse=True)
         return replace(finding, excerpts=both, conflict=True)
     return finding

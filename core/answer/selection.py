@@ -15,9 +15,9 @@ from core.language.question import Need
 _WORTH_IN_A_SHORT_REPLY, _WORTH_IN_A_LONG_REPLY = 0.0015, 0.0008
 _VERY_LIKELY, _TIMES_IF_VERY_LIKELY = 0.75, 4
 _SHARE_IF_BEFORE = 0.5
-_SHARE_IF_UNSURE = 0.85
+_TIMES_IF_UNSURE = 1.5
 # What a break in the text costs the reader, in words.
-_GAP_COST, _SECTION_COST, _EXCERPT_COST = 6, 15, 20
+_GAP_COST, _SECTION_COST, _EXCERPT_COST = 6, 40, 20
 _MAX_SENTENCE_COST = 50
 _MAX_RUNS = 3
 _MAX_EXCERPTS = 2
@@ -64,7 +64,7 @@ def choose_excerpts(
     Text that is `quoted` elsewhere in the reply is worth nothing.
     """
     worth = _WORTH_IN_A_LONG_REPLY if need.is_long else _WORTH_IN_A_SHORT_REPLY
-    worth *= _SHARE_IF_UNSURE if unsure else 1
+    worth *= _TIMES_IF_UNSURE if unsure else 1
     stretches, used, separate_runs = _stretches(gathered, need), list[_Stretch](), 0
     pieces = [(chance, stretch, place) for stretch in stretches for place, chance in stretch.chances.items()]
     chance, stretch, place = max(pieces, key=lambda each: each[0])
@@ -124,9 +124,11 @@ def _leading_with_best(evidence: Evidence) -> dict[int, float]:
 def _runs_of(stretch: _Stretch, worth: float, room: int, said: Collection[str]) -> Iterator[_Run]:
     """Yield for each piece the best run that starts there and has about so many words at most."""
     pieces = stretch.pieces
+    sections = {pieces[place].section for place in stretch.chosen}
     for start in sorted(stretch.chances.keys() - stretch.chosen):
         if pieces[start].text in said:
             continue
+        jump = _GAP_COST + _SECTION_COST * (pieces[start].section not in sections) if sections else _EXCERPT_COST
         best, gain, words = None, 0.0, 0
         for end in range(start, len(pieces)):
             piece = pieces[end]
@@ -137,7 +139,7 @@ def _runs_of(stretch: _Stretch, worth: float, room: int, said: Collection[str]) 
             if (end > start or end - 1 in stretch.chosen) and piece.section != pieces[end - 1].section:
                 gain -= worth * _SECTION_COST
             adjoins = start - 1 in stretch.chosen or end + 1 in stretch.chosen
-            net = gain if adjoins else gain - worth * (_GAP_COST if stretch.chosen else _EXCERPT_COST)
+            net = gain if adjoins else gain - worth * jump
             if not best or net > best.gain:
                 best = _Run(net, stretch, range(start, end + 1), adjoins)
         if best:

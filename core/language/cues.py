@@ -9,7 +9,9 @@ _AMOUNT = re.compile(
     re.IGNORECASE,
 )
 _CONTACT = re.compile(r"(?<!\w)[#@][a-z]|\w@\w|https?://")
-_DENIAL = re.compile(r"\b(?:not|never|no|cannot|prohibited|forbidden|banned)\b|n['\u2019]t\b", re.IGNORECASE)
+_DENIAL = re.compile(
+    r"\b(?:(?<!but )not|not(?! limited to)|never|no|cannot|prohibited|forbidden|banned)\b|n['\u2019]t\b", re.IGNORECASE
+)
 _SOLUTION = (
     r"(?:answer|resolution|resolving the \w+|solutions?|workarounds?|(?:local |the )?fix(?:es)?|remediation|remedy)"
 )

@@ -74,6 +74,7 @@ _SEVERAL = re.compile(
     rf"\b(?:what|which) (?:(?:kinds|sorts|types) of|paperwork|(?:\w+ )?{_PLURAL} (?:do|does|are|should|must|can))\b"
     r"|\bwhat (?:all|(?:sort|kind) of (?:stuff|things))\b|\bwhat (?:does|do) .{1,40} (?:involve|entail|look like)$"
     r"|\bwhat are (?:the|my|our) (?:\w+ ){0,2}(?:ways|options|rights|stages|phases|types|kinds)\b"
+    rf"|^what are (?:the|my|our) (?:\w+ ){{0,2}}{_PLURAL}$"
     r"|\b(?:pros and cons|downsides|advantages of|any advice|difference between)\b"
     r"|\bwhat (?:do|should) (?:i|we) (?:bring|cover|include|prepare|take)\b"
     r"|\bwhat(?:'s| is) expected\b|\bwhat does an? .{1,40} do$|\bwho(?:'s| is| are)? (?:eligible|qualifies)\b"

@@ -62,7 +62,7 @@ class ModelSettings(Table):
     checker: Model = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
     """An entailment model for [written answers](language-model.md#the-check) and
     [verified answers](experts.md#when-an-answer-fits). Loaded only for those."""
-    threshold: Annotated[float, Field(ge=0, le=1)] = 0.48
+    threshold: Annotated[float, Field(ge=0, le=1)] = 0.5
     """From 0 to 1: how confident Refdesk must be to answer. Below it, it is
     [unsure or refuses](answers.md#sure-unsure-or-nothing). Measure it again for other models."""
     calibration: SettingsPath | None = None

@@ -103,6 +103,7 @@ def test_message_is_split_into_the_things_that_it_asks(typed, parts):
         ("change freeze dates", Need.FACT),
         ("whole team lunch budget", Need.AMOUNT),
         ("what does being on call involve", Need.LIST),
+        ("what are our design principles", Need.LIST),
         ("pros and cons of a company car", Need.LIST),
         ("what should i bring on my first day", Need.LIST),
         ("what is the safest way to share a key", Need.STEPS),
