@@ -33,6 +33,11 @@ def abbreviations(text: str) -> dict[str, str]:
 def _spells(phrase: str, short: str) -> bool:
     """Tell whether the phrase's initials spell the abbreviation. Words such as "of" may be skipped."""
     words = _WORD.findall(phrase.casefold())
-    pattern = "".join(f"{re.escape(word[0])}{'?' if word in _JOINING else ''}" for word in words)
     letters = short.casefold().replace("&", "")
-    return 1 < len(words) <= 2 * len(letters) and re.fullmatch(pattern, letters) is not None
+    if not 1 < len(words) <= 2 * len(letters):
+        return False
+    unspelled = {letters}
+    for word in words:
+        after = {rest[1:] for rest in unspelled if rest.startswith(word[0])}
+        unspelled = after | unspelled if word in _JOINING else after
+    return "" in unspelled

@@ -277,8 +277,9 @@ def _replace_document(connection: Connection, claim: Claim, prepared: PreparedDo
         "first_blocks": [min(passage.chunk.blocks) for passage in passages],
         "last_blocks": [max(passage.chunk.blocks) for passage in passages],
     }
-    connection.execute(SQL["drop_passages"], document)
-    [(revision,)] = connection.execute(SQL["put_document"], document)
+    [(revision, was_there)] = connection.execute(SQL["put_document"], document)
+    if was_there:
+        connection.execute(SQL["drop_passages"], document)
     stored = connection.execute(SQL["put_passages"], document).fetchall()
     counts = {id: prepared.passages[digest].terms for id, digest in stored}
     segments.store_document(connection, claim.id, revision, counts)

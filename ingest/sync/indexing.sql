@@ -44,7 +44,7 @@ SET access_id = excluded.access_id, fingerprint = excluded.fingerprint, title = 
     modified = excluded.modified, passages = excluded.passages, terms = excluded.terms,
     digest = excluded.digest, language = excluded.language, notes = excluded.notes,
     passages_version = excluded.passages_version, terms_version = excluded.terms_version, revision = excluded.revision
-RETURNING revision;
+RETURNING revision, EXISTS (SELECT FROM document AS before WHERE before.id = %(id)s) AS was_there;
 
 -- name: drop_passages
 WITH undefined AS (DELETE FROM abbreviation WHERE document_id = %(id)s)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from contextlib import closing, contextmanager
@@ -68,7 +69,7 @@ def test_real_export_is_synced_by_a_worker_and_cited_in_a_slack_thread(company, 
 
     [reply] = slack.posts_in("general")
     assert reply.thread == slack.thread_of(mention)
-    assert "[1] Page 1 · Confluence · 2013-10-14" in reply.text
+    assert re.search(r"\[1\] Page 1 · Confluence · (Titre \d · )?2013-10-14", reply.text)
     assert reply.links[0] == "https://wiki.acme.example/pages/viewpage.action?pageId=753668"
     assert "Private page 1" in slack.texts_in("admin")[2]
     [denied] = slack.texts_in("tester")

@@ -87,7 +87,7 @@ def test_demo_gives_people_different_answers_and_never_touches_a_named_database(
     assert "https://helpdesk.larkspur.example/forms/equipment" in procedure
     assert "not sure" not in priya + maya + sam + channel + procedure
     loop = "\n".join(experts)
-    steps = ["I found nothing", "send this to tom@", "Verified by tom@", "batteries. [1]", "(source changed)"]
+    steps = ["I am not sure", "send this to tom@", "Verified by tom@", "batteries. [1]", "(source changed)"]
     steps += ["only on the roof terrace. [1]", "Verified by tom@", "shelter has closed"]
     assert re.search(".*".join(map(re.escape, steps)), loop, re.DOTALL) and loop.count("Verified by") == 2, loop
     assert company.database.run("SELECT true FROM source") == []

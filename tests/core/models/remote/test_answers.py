@@ -7,7 +7,7 @@ import numpy
 import pytest
 
 from core.errors import RefdeskError
-from core.models.calibration import BUILT_IN
+from core.models.calibration import BUILT_IN, read_weights
 from core.models.embedder import LocalEmbedder
 from core.models.remote.breaker import breaker_of
 from core.models.remote.embedder import TEST_SENTENCE
@@ -55,7 +55,9 @@ def down_servers():
 
 
 def test_answers_are_those_of_the_local_models_and_a_question_sends_only_what_its_asker_reads(company, fake, served):
-    company.library(PAGES)
+    """A server gives no hidden states, so the local models go without their probes too."""
+    company.write("plain.json", read_weights(BUILT_IN).without_probes().as_file())
+    company.library(PAGES, models={"calibration": "plain.json"})
     before = [company.ask(ANN, question).confidence for question in (LUNCH, BONUS, UNKNOWN)]
     assert [run.embedded for run in company.library(PAGES, models=served)] == [2, 1]
     assert stored_models(company) == {company.settings().models.vectors_name} != {EMBEDDER}
