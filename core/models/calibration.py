@@ -63,7 +63,7 @@ class Calibration:
     """The confidence that an answer needs."""
     unprompted_share: float = 0.4
     """An answer that nobody asked the bot for must also cover this share of the way from the threshold to 1."""
-    least_confidence: float = 0.14
+    least_confidence: float = 0.08
     """Below this, not even the closest passages are shown."""
     related_score: float = -6.0
     """From this reranker's score on, a passage is about the question's subject."""
