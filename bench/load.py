@@ -20,7 +20,7 @@ from core.access.audience import Account, Audience
 from core.db.database import Database
 from core.gate.scope import open_scope
 from core.runs import request_runs
-from ingest.workers.tasks import live_workers
+from ingest.workers.queues import live_workers
 from refdesk.runtime.installation import Installation
 from tests.support.company import free_port
 from tests.support.slack import SECRET, TOKEN, FakeSlack, deliver

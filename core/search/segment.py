@@ -1,6 +1,6 @@
 """A segment: the postings of some documents, packed into arrays that never change. This module does no I/O.
 
-A document's postings are first stored as a segment of their own, and small segments are later merged. Each time that a
+Documents that are stored together share a new segment, and small segments are later merged. Each time that a
 document is stored it gets a higher revision. Only its highest revision counts, so nothing has to be deleted in a hurry.
 """
 
@@ -82,8 +82,8 @@ def plain_postings(
     return rows
 
 
-def pack(rows: NDArray[numpy.void], revision: int, documents: ArrayLike | None = None) -> Segment:
-    """Make a segment of plain postings. Name its documents if one of them may have no postings."""
+def pack(rows: NDArray[numpy.void], revision: ArrayLike, documents: ArrayLike | None = None) -> Segment:
+    """Make a segment of plain postings. Name its documents if one may have no postings, or each has its revision."""
     passages, first, places = numpy.unique(rows["passage"].astype(numpy.int64), return_index=True, return_inverse=True)
     if len(passages) > _MAX_PASSAGES:
         raise ValueError(f"A segment holds at most {_MAX_PASSAGES:,} passages.")

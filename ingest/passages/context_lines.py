@@ -30,7 +30,6 @@ def for_passages(
     A line is stored, and reused for as long as all that the model saw stays the same.
     """
     if not (llm and llm.context_lines):
-        database.run(SQL["keep_current_lines"], id=item_id, digests=[])
         return [""] * len(chunks)
     opening = "\n".join([title, *(piece.text for piece in chunks[:20])])[:_OPENING]
     requests = [_prompt(llm, opening, piece) for piece in chunks]

@@ -18,18 +18,14 @@ from ingest.connect.staging import read_staged
 from ingest.connect.state import SyncState
 from ingest.directories.files import read_directory_files, rename_groups
 from ingest.extract.result import Unreadable
-from ingest.sources.confluence.exports import list_confluence
-from ingest.sources.drive.exports import list_drive
-from ingest.sources.folder import list_folder
-from ingest.sources.sharepoint.exports import list_sharepoint
 
-EXPORTS: dict[str, Callable[[str, SourceSettings, Directory], AbstractContextManager[Listing]]] = {
-    "confluence": list_confluence,
-    "drive": list_drive,
-    "folder": list_folder,
-    "sharepoint": list_sharepoint,
+# By name, so that a vendor's parsers and sign-in library are loaded only where they are used.
+EXPORTS = {
+    "confluence": "ingest.sources.confluence.exports:list_confluence",
+    "drive": "ingest.sources.drive.exports:list_drive",
+    "folder": "ingest.sources.folder:list_folder",
+    "sharepoint": "ingest.sources.sharepoint.exports:list_sharepoint",
 }
-# By name, so that a vendor's sign-in library is loaded only where it is used.
 APIS = {
     "confluence": "ingest.sources.confluence.live.connector:ConfluenceApi",
     "drive": "ingest.sources.drive.live.connector:DriveApi",
@@ -46,7 +42,8 @@ class Exported:
     settings: SourceSettings
 
     def list(self, known: Directory) -> AbstractContextManager[Listing]:
-        return EXPORTS[self.settings.kind](self.name, self.settings, known)
+        list_export: Callable[..., AbstractContextManager[Listing]] = resolve_name(EXPORTS[self.settings.kind])
+        return list_export(self.name, self.settings, known)
 
     def read(self, key: str, staged: bytes | None) -> Content | Unreadable:
         return read_staged(staged)

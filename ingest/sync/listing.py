@@ -19,6 +19,7 @@ from ingest.sync import schedule
 from ingest.sync.apply import Lease, apply_listing
 from ingest.sync.directory import refresh_organization_directory, store_directory
 from ingest.sync.older_exports import apply_directory_files, refusal_if_older, warning_if_put_back
+from ingest.sync.retiring import retire_sources
 from ingest.sync.writes import writing
 
 SQL = Queries("ingest.sync", "listing")
@@ -139,8 +140,3 @@ def _end_lease(connection: Connection, lease: Lease, error: str | None = None) -
     With an error, the run indexes what it listed, and then counts as failed.
     """
     return bool(connection.execute(SQL["end_lease"], vars(lease) | {"error": error}).fetchall())
-
-
-def retire_sources(database: Database, settings: Settings, *, delete: bool = False) -> None:
-    """Hide or delete the sources that left the settings, also for processes that still hold the old settings."""
-    database.run(SQL["delete_sources" if delete else "hide_sources"], kept=list(settings.sources))

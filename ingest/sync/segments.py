@@ -29,17 +29,22 @@ _OBSOLETE_SHARE = 0.1
 _OBSOLETE_AGE = timedelta(days=1)
 
 
-def store_document(connection: Connection, id: int, revision: int, passages: Mapping[int, Counter[int]]) -> None:
-    """Store a revision of a document's postings, given the count of each term in each passage by its id."""
+def store_documents(
+    connection: Connection, revisions: Mapping[int, int], passages: Mapping[tuple[int, int], Counter[int]]
+) -> None:
+    """Store one segment with the postings of some documents.
+
+    `revisions` has each document's revision, and `passages` the count of each term by document and passage id.
+    """
     distinct = [len(counted) for counted in passages.values()]
     rows = plain_postings(
         term=numpy.fromiter(chain.from_iterable(passages.values()), numpy.int64),
         frequency=numpy.fromiter(chain.from_iterable(counted.values() for counted in passages.values()), numpy.int64),
-        passage=numpy.repeat(list(passages), distinct),
+        passage=numpy.repeat([id for _, id in passages], distinct),
         length=numpy.repeat([counted.total() for counted in passages.values()], distinct),
-        document=id,
+        document=numpy.repeat([document for document, _ in passages], distinct),
     )
-    _insert(connection, pack(rows, revision, [id]))
+    _insert(connection, pack(rows, list(revisions.values()), list(revisions)))
 
 
 def insert_postings(connection: Connection, rows: NDArray[numpy.void]) -> None:

@@ -11,7 +11,7 @@ from core.settings.schema import Settings
 from ingest.sync import maintenance
 from ingest.sync.schedule import due_sources
 from ingest.workers.broker import connected, waiting_tasks
-from ingest.workers.tasks import ROLE_OF_STEP, ROLES, Role, live_workers, queue_of
+from ingest.workers.queues import ROLE_OF_STEP, ROLES, Role, live_workers, queue_of
 
 SQL = Queries("ingest.workers", "scheduler")
 TICK_SECONDS = 0.2

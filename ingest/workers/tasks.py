@@ -3,9 +3,7 @@
 import logging
 import warnings
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
-from typing import Literal
 
 import psycopg
 from celery import Celery
@@ -13,7 +11,6 @@ from celery.exceptions import SecurityWarning
 
 from core.db.database import Database
 from core.db.heartbeat import heartbeat
-from core.db.queries import Queries
 from core.errors import RefdeskError, first_line, trace_of
 from core.models.threads import give_way
 from core.settings.schema import Settings
@@ -22,35 +19,11 @@ from ingest.sources.registry import open_source
 from ingest.sync import maintenance
 from ingest.sync.embedding import embed_some
 from ingest.sync.indexing import index_some
-from ingest.sync.listing import list_source, retire_sources
+from ingest.sync.listing import list_source
+from ingest.sync.retiring import retire_sources
+from ingest.workers.queues import Role, announce_worker, queue_of, withdraw_worker
 
-SQL = Queries("ingest.workers", "scheduler")
-Role = Literal["listing", "indexing"]
-ROLES: tuple[Role, ...] = ("listing", "indexing")
-ROLE_OF_STEP: dict[str, Role] = {"list": "listing", "index": "indexing", "embed": "indexing", "maintain": "indexing"}
 log = logging.getLogger(__name__)
-
-
-def create_app(redis_url: str) -> Celery:
-    """Create the Celery app, which keeps no results."""
-    app = Celery("refdesk", broker=redis_url, set_as_current=False)
-    app.conf.update(
-        task_ignore_result=True,
-        task_publish_retry=False,
-        worker_prefetch_multiplier=1,
-        worker_cancel_long_running_tasks_on_connection_loss=True,
-        worker_enable_remote_control=False,
-        worker_hijack_root_logger=False,
-        worker_redirect_stdouts=False,
-        broker_connection_max_retries=None,
-        broker_transport_options={"socket_connect_timeout": 5, "socket_timeout": 10},
-    )
-    return app
-
-
-def queue_of(database: Database, role: Role) -> str:
-    """Return the name of a role's queue. It includes the database's name, so that installations can share a Redis."""
-    return f"refdesk.{database.name}.{role}"
 
 
 def run_step(database: Database, current_settings: Callable[[], Settings], step: str, name: str) -> None:
@@ -93,7 +66,7 @@ def run_worker(
     pool = {"pool_cls": "threads", "concurrency": 4} if role == "listing" else {"pool_cls": "solo", "concurrency": 1}
     if role == "indexing":
         give_way()
-    announce = partial(database.run, SQL["announce"], name=name, role=role)
+    announce = partial(announce_worker, database, name, role)
     announce()
     # Celery warns at length about running as root, which is the operator's choice. Messages are JSON only.
     warnings.simplefilter("ignore", SecurityWarning)
@@ -110,14 +83,3 @@ def run_worker(
             ).start()
     finally:
         withdraw_worker(database, name)
-
-
-def withdraw_worker(database: Database, name: str) -> None:
-    """Take a worker off the list of live ones, if the database can be reached."""
-    with suppress(psycopg.OperationalError):
-        database.run(SQL["withdraw"], name=name)
-
-
-def live_workers(database: Database) -> dict[str, int]:
-    """Return how many workers of each role were seen in the last ten seconds."""
-    return dict(database.run(SQL["workers"]))

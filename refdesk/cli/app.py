@@ -11,6 +11,7 @@ from typer import Exit, Option
 
 from core.errors import RefdeskError, UsageError
 from core.logs import is_logging, log_plainly
+from core.tuning import tune_process
 from refdesk.cli import operations, oversight, questions, sources, tokens, verified
 from refdesk.cli.options import Config
 
@@ -39,6 +40,7 @@ def refdesk(
 
 def main() -> None:
     """Run the command, and turn an expected error into a message and an exit code: 2 for wrong usage, else 1."""
+    tune_process()
     log_plainly()
     for package in ("bot", "core", "ingest", "refdesk"):
         logging.getLogger(package).setLevel(logging.INFO)

@@ -10,7 +10,7 @@ from core.errors import RefdeskError, UsageError
 from core.oversight.status import status
 from core.runs import request_runs
 from core.settings.schema import Settings
-from ingest.sync.listing import retire_sources
+from ingest.sync.retiring import retire_sources
 from refdesk.cli.loading import load_models
 from refdesk.cli.terminal import name_item, warn
 from refdesk.commands.sync import wait_for_runs

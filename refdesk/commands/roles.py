@@ -10,8 +10,8 @@ from filelock import FileLock, Timeout
 
 from core.audit import log as audit
 from core.errors import RefdeskError, UsageError
-from ingest.workers import tasks
 from ingest.workers.broker import connected
+from ingest.workers.queues import ROLES, create_app
 from ingest.workers.scheduler import dispatch, request_due_runs
 from refdesk.cli.terminal import say
 from refdesk.monitoring import metrics
@@ -113,7 +113,7 @@ def worker(installation: Installation, monitoring: str | None) -> None:
 
 def _connect_redis(process: Process) -> Celery:
     """Return a Celery app that closes with the process, and add Redis to the readiness checks."""
-    app = process.stack.enter_context(tasks.create_app(process.installation.redis_url()))
+    app = process.stack.enter_context(create_app(process.installation.redis_url()))
 
     def is_reachable() -> bool:
         with connected(app):
@@ -135,7 +135,7 @@ def _add_workers(process: Process) -> None:
     workers = process.stack.enter_context(closing(Workers(process.installation)))
     process.health.alive["workers"] = workers.are_responsive
     process.health.add_metrics(partial(metrics.worker_metrics, workers))
-    process.ticks.append(partial(workers.ensure, tasks.ROLES))
+    process.ticks.append(partial(workers.ensure, ROLES))
 
 
 def _add_scheduler(process: Process, app: Celery) -> None:

@@ -12,9 +12,9 @@ from core.models.threads import model_threads
 from core.oversight.status import SourceStatus, status
 from core.runs import Run, read_runs, request_runs
 from ingest.sync import maintenance
-from ingest.sync.listing import retire_sources
+from ingest.sync.retiring import retire_sources
+from ingest.workers.queues import Role, create_app, live_workers
 from ingest.workers.scheduler import TICK_SECONDS, dispatch, has_documents
-from ingest.workers.tasks import Role, create_app, live_workers
 from refdesk.cli.operator import operator_entry
 from refdesk.cli.progress import SyncProgress
 from refdesk.cli.terminal import complain, err, name_item, print_json, say, warn

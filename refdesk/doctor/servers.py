@@ -6,7 +6,7 @@ from core.errors import RefdeskError
 from core.gate.scope import is_paused
 from core.language.wording import count
 from ingest.workers.broker import connected
-from ingest.workers.tasks import ROLES, create_app, live_workers
+from ingest.workers.queues import ROLES, create_app, live_workers
 from refdesk.doctor.finding import Finding, passed
 from refdesk.runtime.installation import Installation
 

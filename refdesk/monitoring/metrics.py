@@ -10,7 +10,7 @@ from core.db.queries import Queries
 from core.gate.operator import operator_scope
 from core.models.remote.breaker import breakers
 from core.settings.schema import Settings
-from ingest.workers.tasks import ROLES
+from ingest.workers.queues import ROLES
 from refdesk.monitoring.llm import llm_metrics
 from refdesk.runtime.workers import Workers
 

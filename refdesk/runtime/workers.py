@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from core.errors import RefdeskError
 from core.logs import is_logging
-from ingest.workers.tasks import Role
+from ingest.workers.queues import Role
 from refdesk.runtime.installation import Installation
 from refdesk.runtime.watchdog import watch_heartbeat
 

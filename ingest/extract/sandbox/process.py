@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from core.tuning import tune_process
 from ingest.extract.dispatch import extract
 from ingest.extract.limits import MAX_DEPTH
 from ingest.extract.notices import OUT_OF_MEMORY
@@ -25,6 +26,7 @@ def serve(parse: Extract) -> None:
         sys.exit("The extraction process can start. The sync runs it when there is a file to read.")
     seconds, memory = float(sys.argv[1]), int(sys.argv[2])
     _confine(memory)
+    tune_process()
     # What has been imported stays, so the garbage collector need not go through it again.
     gc.freeze()
     # What a library prints must not get into the replies.

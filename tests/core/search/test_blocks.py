@@ -11,7 +11,7 @@ from core.search.recheck import Recheck
 from core.search.scoped import ScopedIndex
 from ingest.extract.layout.inline import link
 from ingest.extract.result import Extraction
-from ingest.sync import indexing
+from ingest.sync import preparing
 from tests.support.company import ANN, BOB
 
 STEPS = tuple(f"{n}. Turn the wheel number {n} a little to the left." for n in range(1, 61))
@@ -21,7 +21,7 @@ FILES = {"kind": "folder", "path": "files", "readers": [ANN], "url": "https://fi
 @pytest.fixture
 def publish(company, monkeypatch):
     def publish(*blocks):
-        monkeypatch.setattr(indexing, "extract_safely", lambda *_: Extraction(blocks=list(blocks)))
+        monkeypatch.setattr(preparing, "extract_safely", lambda *_: Extraction(blocks=list(blocks)))
         company.write("files/guide.txt", ascii(blocks))
         company.configure(files=FILES)
         return company.sync()

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from ingest.extract.sandbox.client import Sandbox
-from ingest.sync import indexing
+from ingest.sync import preparing
 from tests.ingest.sync.test_schedule import (
     after,
     told,  # noqa: F401  (a fixture)
@@ -22,7 +22,7 @@ def source(told):  # noqa: F811
 def broken(monkeypatch):
     """An extraction process that never starts, until `broken.undo()`."""
     with monkeypatch.context() as patch, closing(Sandbox(("false",))) as sandbox:
-        patch.setattr(indexing, "extract_safely", sandbox.extract)
+        patch.setattr(preparing, "extract_safely", sandbox.extract)
         yield patch
 
 

@@ -6,18 +6,22 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
+from psycopg.errors import CheckViolation
 
 from core.models.embedder import LocalEmbedder
 from core.runs import read_runs, request_runs
 from ingest.extract.formats import MAX_BYTES
-from ingest.sources import registry as sources
+from ingest.extract.result import Unreadable
 from ingest.sources.confluence.exports import list_confluence
 from ingest.sources.registry import Exported
 from ingest.sync import segments
-from ingest.sync.indexing import claim_item, prepare, store
-from ingest.sync.listing import list_source, retire_sources
+from ingest.sync.claims import Claims
+from ingest.sync.listing import list_source
+from ingest.sync.preparing import prepare
+from ingest.sync.retiring import retire_sources
+from ingest.sync.storing import store
 from ingest.workers.scheduler import request_due_runs
-from tests.support.company import ANN, BOB, CY, FILES, WIKI
+from tests.support.company import ANN, BOB, CY, FILES, WIKI, wait_for
 from tests.support.export import Export
 from tests.support.postings import expected_postings, stored_postings
 
@@ -133,8 +137,8 @@ def read(company, name, claim):
 
 def start_reading(company, name):
     company.sync(steps=["list"])
-    claim = claim_item(company.database, name)
-    return claim, read(company, name, claim)
+    claim = Claims(company.database, name).take()
+    return {claim: read(company, name, claim)}
 
 
 def test_late_task_does_not_overwrite_newer_text(company):
@@ -142,10 +146,10 @@ def test_late_task_does_not_overwrite_newer_text(company):
     late = start_reading(company, "wiki")
     plan(company, "Public plan.", None)
     company.sync(steps=["list"])
-    store(company.database, *late)
+    store(company.database, late)
     assert seen_by(company, BOB) == []
     company.sync()
-    store(company.database, *late)
+    store(company.database, late)
     assert seen_by(company, BOB) == ["Public plan."]
 
 
@@ -155,7 +159,7 @@ def test_late_task_stores_its_text_under_the_newer_access(company):
     plan(company, "The plan.", ["ann"])
     company.sync(steps=["list"])
     for _ in range(2):
-        store(company.database, *late)
+        store(company.database, late)
     assert (seen_by(company, ANN), seen_by(company, BOB)) == (["The plan."], [])
 
 
@@ -164,7 +168,8 @@ def test_file_that_changes_after_it_was_listed_waits_for_the_next_listing(compan
     company.configure(files=FILES)
     company.sync(steps=["list"])
     company.write("files/a.md", "Changed since.")
-    store(company.database, claim := claim_item(company.database, "files"), read(company, "files", claim))
+    claim = Claims(company.database, "files").take()
+    store(company.database, {claim: read(company, "files", claim)})
     assert company.text() == ""
     assert "changed during the sync" in company.status("files").failed[0].reason
     company.index()
@@ -184,7 +189,7 @@ def test_listing_that_lost_its_lease_does_not_put_an_older_access_over_a_newer(c
             yield stale
 
     plan(company, "The plan.", None)
-    monkeypatch.setitem(sources.EXPORTS, "confluence", overtaken)
+    monkeypatch.setattr("ingest.sources.confluence.exports.list_confluence", overtaken)
     assert company.index().error is None
     assert (company.titles(ANN), company.titles(BOB)) == ({"Plan"}, set())
 
@@ -336,7 +341,7 @@ def test_item_that_keeps_killing_its_worker_is_given_up(company):
     publish(company, pages(1, 2))
     company.sync(steps=["list"])
     for _ in range(3):
-        assert claim_item(company.database, "wiki").key == "1"
+        assert Claims(company.database, "wiki").take().key == "1"
         company.database.run("UPDATE item SET claimed_until = now()")
     assert company.sync(steps=["index"]).state == "requested"
     assert company.titles() == {"P2"}
@@ -344,17 +349,53 @@ def test_item_that_keeps_killing_its_worker_is_given_up(company):
 
 
 def test_item_that_cannot_be_stored_does_not_take_its_neighbour_with_it(company, monkeypatch):
-    def failing(database, claim, outcome):
-        if claim.key == "1":
-            raise ValueError
-        store(database, claim, outcome)
-
-    publish(company, pages(1, 2))
-    monkeypatch.setattr("ingest.sync.indexing.store", failing)
+    publish(company, pages(1, 2, 3))
+    company.database.run("ALTER TABLE passage ADD CHECK (text NOT LIKE '%%page 2%%')")
     monkeypatch.setattr("ingest.sync.indexing._TASK_SECONDS", 60)
-    with pytest.raises(ValueError):
+    monkeypatch.setattr("ingest.sync.storing._BATCH_SECONDS", 60)
+    with pytest.raises(CheckViolation):
         company.index()
-    assert company.titles() == {"P2"}
+    assert company.titles() == {"P1", "P3"}
+
+
+def test_items_that_are_stored_together_each_meet_their_own_fate(company):
+    publish(company, pages(1, 2, 3))
+    company.sync(steps=["list"])
+    claims = Claims(company.database, "wiki")
+    late = {claim: read(company, "wiki", claim) for claim in iter(claims.take, None)}
+    late[next(claim for claim in late if claim.key == "3")] = Unreadable("It is damaged.")
+    publish(company, pages(1, 3).page(2, "P2", "Newer text."))
+    company.sync(steps=["list"])
+    store(company.database, late)
+    assert (company.text(), company.status("wiki").failed[0].reason) == ("Text of page 1.", "It is damaged.")
+    company.sync(steps=["index"])
+    assert [passage.document.title for passage in company.search(ANN, "newer", limit=1)] == ["P2"]
+
+
+def test_slow_item_does_not_keep_those_before_it_from_being_found(company, monkeypatch):
+    def slow(database, settings, source, claim):
+        if claim.key == "2":
+            seen.append(wait_for(company.titles))
+        return prepare(database, settings, source, claim)
+
+    seen = []
+    publish(company, pages(1, 2))
+    monkeypatch.setattr("ingest.sync.indexing.prepare", slow)
+    monkeypatch.setattr("ingest.sync.indexing._TASK_SECONDS", 60)
+    company.index()
+    assert seen == [{"P1"}]
+
+
+def test_claims_are_renewed_unless_another_worker_has_taken_over(company):
+    publish(company, pages(1, 2))
+    company.sync(steps=["list"])
+    slow, other = Claims(company.database, "wiki"), Claims(company.database, "wiki")
+    assert [slow.take().key, slow.take().key, other.take()] == ["1", "2", None]
+    company.database.run("UPDATE item SET claimed_until = now()")
+    assert other.take().key == "1"
+    company.database.run("UPDATE item SET claimed_until = now()")
+    slow.renew()
+    assert [other.take().key, other.take()] == ["1", None]
 
 
 # A file of a few bytes with several NULs cannot be told from UTF-16.

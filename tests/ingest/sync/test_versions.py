@@ -6,7 +6,7 @@ import pytest
 
 from core.models.embedder import LocalEmbedder
 from ingest.extract.result import Unreadable
-from ingest.sync import apply, embedding, indexing
+from ingest.sync import apply, embedding, indexing, preparing
 from ingest.sync.writes import TEXT_VERSIONS
 from tests.ingest.sync.test_schedule import after, told  # noqa: F401  (a fixture)
 from tests.ingest.sync.test_sync import counts, pages, plan, publish, seen_by
@@ -20,12 +20,12 @@ def upgrade(monkeypatch):
 
 
 def test_new_passages_version_reads_an_export_again_and_embeds_only_changed_text(company, upgrade, monkeypatch):
-    def chunk(*arguments, old=indexing.chunk):
+    def chunk(*arguments, old=preparing.chunk):
         return [replace(each, text=each.text.replace("page 2", "the second page")) for each in old(*arguments)]
 
     publish(company, pages(1, 2))
     company.sync()
-    monkeypatch.setattr(indexing, "chunk", chunk)
+    monkeypatch.setattr(preparing, "chunk", chunk)
     assert company.sync().embedded == 0
     upgrade("passages_version")
     company.sync(steps=["list"])
@@ -47,7 +47,7 @@ def test_new_passages_version_downloads_each_live_file_once_even_a_damaged_one(c
 def test_new_terms_version_replaces_postings_and_keeps_vectors(company, upgrade, monkeypatch):
     publish(company, pages(1, 2))
     company.sync()
-    monkeypatch.setattr(indexing, "terms", lambda text, language: [7])
+    monkeypatch.setattr(preparing, "terms", lambda text, language: [7])
     upgrade("terms_version")
     assert company.sync().embedded == 0
     assert [term for _, term, *_ in stored_postings(company.database)] == [7, 7]
