@@ -15,8 +15,9 @@ demo: install
 
 install: $(VENV)/installed
 
+# Three processes keep two cores busy, since each often waits for a server.
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 # The tests that need no server and load no model.
 test-fast: install

@@ -12,17 +12,19 @@ from cryptography.hazmat.primitives import serialization
 from hypothesis import settings
 
 from core.models import int8
+from core.models.load import preload
+from core.tuning import tune_process
 from refdesk.cli.app import main
-from refdesk.services import postgres, redis
 from tests.support.company import Outcome
 from tests.support.llm import KEY, FakeLlm
 from tests.support.model_outputs import RememberedOutputs
-from tests.support.servers import Servers
+from tests.support.servers import running_servers
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
-# By default, the collector keeps going through the million objects of the libraries and the collected tests.
-gc.set_threshold(50_000, 10, 10)
+# As the `refdesk` command does. The processes that run the tests start later, and inherit the environment.
+tune_process()
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 # For each mark, the functions that a test may call only if it has that mark.
 _GUARDED = {
     "server": ["refdesk.services.daemon.start", "refdesk.services.programs.from_conda_forge"],
@@ -36,6 +38,11 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "servers" in item.fixturenames:
             item.add_marker("server")
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the million objects of the libraries and the collected tests."""
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)
@@ -83,13 +90,9 @@ def private_keys():
 
 
 @pytest.fixture(scope="session")
-def servers(tmp_path_factory):
-    home = tmp_path_factory.mktemp("servers").resolve()
-    try:
-        yield Servers(home)
-    finally:
-        redis.stop(home)
-        postgres.stop(home)
+def servers():
+    with running_servers() as servers:
+        yield servers
 
 
 @pytest.fixture(autouse=True)
@@ -138,7 +141,8 @@ def samples():
 
 @pytest.fixture
 def llm(company):
-    """Run a fake language model on loopback."""
+    """Run a fake language model on loopback. As in the commands, the local models load before its time runs."""
+    preload(company.settings().models, "reranker", "reader", "checker")
     company.environment["REFDESK_LLM_API_KEY"] = KEY
     with closing(FakeLlm()) as model:
         yield model

@@ -28,6 +28,8 @@ def create_app(workspace: Workspace, inbox: Inbox, current_settings: Callable[[]
     # Bolt's warnings print whole request bodies.
     bolt_log.setLevel(logging.ERROR)
     app = App(
+        # Without a name, Bolt inspects the whole call stack to make one up.
+        name="refdesk",
         client=workspace.api.client,
         logger=bolt_log,
         signing_secret=secret,

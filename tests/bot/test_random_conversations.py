@@ -38,6 +38,12 @@ def sentence_by_sentence(monkeypatch):
     monkeypatch.setattr(pages, "_MORE_WORDS", 1)
 
 
+@pytest.fixture(autouse=True)
+def at_the_fakes_pace(monkeypatch):
+    """The fake's clock skips ahead with each message, so the bot need not slow down for Slack's rate limit."""
+    monkeypatch.setattr("bot.slack.channels._BUSY_SECONDS", 0)
+
+
 def build(rng, company, fake):
     """Gives the readers of each page, worked out apart from the product."""
     export = Export().staff(*STAFF, "fay").user("gil", "gil@partner.example")

@@ -1,10 +1,12 @@
 """What the fakes of the three sources' APIs share: a server on loopback that throttles, fails and keeps count."""
 
 import json
+import socket
 import threading
 import time
 import traceback
 import urllib.parse
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -43,6 +45,7 @@ class FakeApi:
         self.rejected = []
         self.interfere = lambda request: None
         """May answer in place of `serve`, or sleep, or raise."""
+        self.connections = set()
         self._lock = threading.RLock()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler_for(self))
         self._server.handle_error = lambda *_: None
@@ -52,6 +55,9 @@ class FakeApi:
     def close(self):
         self._server.shutdown()
         self._server.server_close()
+        for connection in list(self.connections):
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
         assert not self.rejected
 
     def serve(self, request):
@@ -105,6 +111,13 @@ def slowly(seconds):
 
 def _handler_for(api):
     class Handler(BaseHTTPRequestHandler):
+        # Connections stay open between calls, as the vendors' do.
+        protocol_version, disable_nagle_algorithm, wbufsize = "HTTP/1.1", True, -1
+
+        def setup(self):
+            super().setup()
+            api.connections.add(self.connection)
+
         def do_GET(self):
             path, _, query = self.path.partition("?")
             sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -118,6 +131,7 @@ def _handler_for(api):
                 self.send_header(name, value)
             self.end_headers()
             self.wfile.write(body[: len(body) // 2] if response.cut else body)
+            self.close_connection |= response.cut
 
         do_POST = do_GET
 

@@ -1,7 +1,10 @@
 """A real PostgreSQL and Redis, on which each test gets a database of its own."""
 
 import itertools
+import shutil
+import tempfile
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import psycopg
 
@@ -12,7 +15,21 @@ from tests.support.company import Company
 
 # The databases are thrown away, so nothing needs to reach the disk, and no vacuum is of any use.
 _SETTINGS = {"fsync": "off", "full_page_writes": "off", "autovacuum": "off"}
+_IN_MEMORY, _ROOM = Path("/dev/shm"), 4 * 10**9
 _numbers = itertools.count()
+
+
+@contextmanager
+def running_servers():
+    """Yield the servers, with their files in memory where there is room. Each test's database has 600 of them."""
+    has_room = _IN_MEMORY.is_dir() and shutil.disk_usage(_IN_MEMORY).free > _ROOM
+    with tempfile.TemporaryDirectory(prefix="refdesk-", dir=_IN_MEMORY if has_room else None) as folder:
+        home = Path(folder).resolve()
+        try:
+            yield Servers(home)
+        finally:
+            redis.stop(home)
+            postgres.stop(home)
 
 
 class Servers:
@@ -26,8 +43,8 @@ class Servers:
         self.as_superuser("SELECT pg_reload_conf()")
         self.redis_url = redis.start(home)
 
-    def as_superuser(self, statement, database="postgres"):
-        with psycopg.connect(postgres.url_of(self.home, "postgres", database), autocommit=True) as connection:
+    def as_superuser(self, statement):
+        with psycopg.connect(postgres.url_of(self.home, "postgres", "postgres"), autocommit=True) as connection:
             connection.execute(statement)
 
     def new_database(self, template="refdesk", owner="refdesk"):

@@ -21,7 +21,8 @@ def pass_time(desk):
     run("DELETE FROM message WHERE finished IS NOT NULL")
 
 
-def test_author_is_asked_once_through_an_outage_and_by_several_replicas(desk, chat_on):
+def test_author_is_asked_once_through_an_outage_and_by_several_replicas(desk, chat_on, monkeypatch):
+    monkeypatch.setattr("urllib3.util.Retry.get_backoff_time", lambda _: 0)
     desk.add("dee", PARKING, "Behind the mill.", DUE)
     desk.fake.failing[desk.fake.POST] = [503] * 50
     assert not desk.wait()

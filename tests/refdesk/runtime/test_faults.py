@@ -22,7 +22,7 @@ from refdesk.services import postgres, redis
 from tests.support.company import ANN, BOB, FILES, WIKI, audience_of, free_port, wait_for
 from tests.support.export import Export
 from tests.support.postings import expected_postings, stored_postings
-from tests.support.servers import Servers
+from tests.support.servers import running_servers
 from tests.support.slack import SECRET, TOKEN, FakeSlack, deliver
 
 STORED = """
@@ -35,13 +35,9 @@ ORDER BY item.key, position
 
 
 @pytest.fixture(scope="module")
-def own_servers(tmp_path_factory):
-    home = tmp_path_factory.mktemp("faults").resolve()
-    try:
-        yield Servers(home)
-    finally:
-        redis.stop(home)
-        postgres.stop(home)
+def own_servers():
+    with running_servers() as servers:
+        yield servers
 
 
 class Plant:
