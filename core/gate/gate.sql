@@ -12,7 +12,7 @@ ORDER BY issuer = '*';
 SELECT address FROM blocked;
 
 -- name: directory_state
--- While these stay the same, so do the rows that `entries`, `flags`, `blocked`, `addresses_of` and `holdings` give.
+-- While these stay the same, so do the rows that `entries`, `flags`, `blocked`, `addresses_of`, `holdings` and `inherited` give.
 SELECT ARRAY(SELECT version::text FROM directory ORDER BY issuer) AS directories,
        ARRAY(SELECT address FROM blocked ORDER BY address) AS blocked;
 
@@ -37,6 +37,15 @@ SELECT holder, array_agg(held) AS held FROM holding
 WHERE holder = ANY((SELECT %(principals)b::text[])::text[])
 GROUP BY holder;
 
+-- name: inherited
+-- Every principal that each numbered set of principals leads to, with the set itself. UNION ends any loop of groups.
+WITH RECURSIVE reached (number, principal) AS (
+    SELECT * FROM unnest(%(numbers)b::integer[], %(principals)b::text[])
+    UNION
+    SELECT number, unnest(ARRAY(SELECT held FROM holding WHERE holder = principal)) FROM reached
+)
+SELECT number, array_agg(principal) AS principals FROM reached GROUP BY number;
+
 -- name: granted
 SELECT DISTINCT principal FROM access_grant WHERE access_id = ANY(%(accesses)s::integer[]);
 
@@ -49,11 +58,18 @@ SELECT ARRAY(SELECT stamp::text FROM stamp WHERE of_table = 'access_grant' ORDER
 
 -- name: admitting_one
 -- The rule: a reader must hold a grant in every clause. A hidden document's access has no grants.
-SELECT ARRAY(
-    SELECT access_id FROM access_grant
+-- Setting a bit for each clause is quicker than counting the distinct ones, but a number has only so many bits.
+WITH held AS NOT MATERIALIZED (
+    SELECT access_id, clause, clauses FROM access_grant
     WHERE principal = ANY((SELECT %(principals)b::text[])::text[]) AND (expires IS NULL OR expires > now())
-    GROUP BY access_id
-    HAVING count(DISTINCT clause) = max(clauses)
+)
+SELECT ARRAY(
+    SELECT access_id FROM held
+    GROUP BY access_id, clauses
+    HAVING CASE
+        WHEN clauses < 63 THEN bit_or(1::bigint << clause) = (1::bigint << clauses) - 1
+        ELSE (SELECT count(DISTINCT clause) FROM held AS own WHERE own.access_id = held.access_id) = clauses
+    END
 ) AS accesses;
 
 -- name: admitting_many

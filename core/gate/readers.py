@@ -25,6 +25,7 @@ from core.db.queries import Queries
 from core.settings.schema import Settings
 
 SQL = Queries("core.gate", "gate")
+_FOLLOWED_APART = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -228,6 +229,16 @@ def _names_of_accounts(connection: Connection, accounts: Sequence[Account]) -> l
 
 def _with_inherited(connection: Connection, starts: Sequence[set[str]]) -> list[frozenset[str]]:
     """Return every principal that each of these sets of principals leads to, with the set itself."""
+    if len(starts) > _FOLLOWED_APART:
+        return _inherited_by_many(connection, starts)
+    numbers = [number for number, own in enumerate(starts) for _ in own]
+    asked = {"numbers": numbers, "principals": [principal for own in starts for principal in own]}
+    reached = dict(connection.execute(SQL["inherited"], asked, binary=True).fetchall())
+    return [frozenset(reached.get(number, ())) for number in range(len(starts))]
+
+
+def _inherited_by_many(connection: Connection, starts: Sequence[set[str]]) -> list[frozenset[str]]:
+    """Do what `_with_inherited` does for a channel's members, following each group that they share only once."""
     # Groups may nest and loop, so both walks visit a principal only once.
     holdings: dict[str, list[str]] = {}
     new: set[str] = set().union(*starts)

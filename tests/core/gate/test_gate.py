@@ -2,7 +2,11 @@ import psycopg
 import pytest
 
 from core.access.audience import Account, Audience, Place
+from core.access.rules import Access, Clause, Grant
+from core.gate.grants import granted_to_all
+from core.gate.readers import identify
 from core.gate.scope import open_scope
+from ingest.sync.writes import store_accesses
 from tests.support.company import ANN, BOB, CY, DEE, FILES, GUEST, WIKI
 from tests.support.export import Export
 
@@ -75,6 +79,10 @@ def test_nested_and_looping_groups_admit_their_members_until_they_leave(company)
     company.write("groups.csv", f"group,member\nouter,inner\ninner,outer\ninner,{ANN}\nouter,{BOB}\nother,{CY}\n")
     company.index()
     assert readers(company, "Plan") == {ANN, BOB}
+    accounts = [Account(who) for who in (ANN, BOB, CY, DEE, GUEST)]
+    with company.database.snapshot() as connection:
+        alone = [reader for each in accounts for reader in identify(connection, company.settings(), [each])]
+        assert identify(connection, company.settings(), accounts) == alone
 
     company.write("groups.csv", f"group,member\nouter,inner\ninner,outer\nouter,{BOB}\n")
     assert company.index().unchanged == 1
@@ -234,6 +242,21 @@ def test_hundred_restricted_ancestors_all_apply(company):
         export.page(id, f"Level {id}", parent=id - 1 or None, view=["ann"] if id == 70 else ["ann", "bob"])
     wiki(company, export)
     assert (len(company.titles(ANN)), len(company.titles(BOB))) == (100, 69)
+
+
+def test_each_clause_counts_however_many_there_are(company):
+    def access(clauses, unheld):
+        names = [["other"] if number == unheld else ["own", "also own"] for number in range(clauses)]
+        return Access(tuple(Clause(origin=str(n), grants=frozenset(map(Grant, own))) for n, own in enumerate(names)))
+
+    sizes = [1, 2, 31, 32, 33, 62, 63, 64, 65, 129]
+    allowed = [access(size, None) for size in sizes]
+    denied = [access(size, unheld) for size in sizes for unheld in range(size)]
+    wiki(company, people().space("DOC", "anonymous").page(1, "Home"))
+    with company.database.transaction() as connection:
+        ids = store_accesses(connection, "wiki", allowed + denied)
+        assert granted_to_all(connection, [frozenset({"own", "also own"})]) == {ids[each] for each in allowed}
+    assert [len(each.clauses) for each in allowed] == sizes
 
 
 @pytest.mark.parametrize("query", ["SELECT text FROM passage", "SELECT title FROM document", "SELECT title FROM item"])
