@@ -8,7 +8,7 @@ import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy
 from numpy.typing import NDArray
@@ -83,19 +83,34 @@ def _encode_residuals(residuals: Floats, mean: Floats, deviation: Floats) -> dic
 
 
 def candidates(
-    shards: Sequence[Codes], in_scope: NDArray[numpy.bool_], vector: Floats, wanted: int, count: int
+    shards: Sequence[Codes], in_scope: NDArray[numpy.bool_], readable: int, vector: Floats, wanted: int, count: int
 ) -> list[int]:
     """Return about `count` passages of documents in scope, among which the `wanted` nearest most likely are.
 
-    A first pass counts matching signs for all of them. A second weighs both bits for the best few in a hundred.
+    `readable` is the number of passages in scope. A first pass counts matching signs for all of them.
+    A second weighs both bits for the best few in a hundred.
     """
-    readable = [(shard, in_scope.take(shard.documents, mode="clip").nonzero()[0]) for shard in shards]
-    scans = [(_Comparison(shard, vector), rows) for shard, rows in readable if len(rows)]
     times = _SHORTLIST * math.sqrt(max(_USUAL_DIMENSIONS / len(vector), 1))
-    shortlist = max(count, round(times * math.sqrt(wanted * sum(len(rows) for _, rows in scans))))
-    scans = _best(scans, [comparison.by_signs(rows) for comparison, rows in scans], shortlist)
-    scans = _best(scans, [comparison.by_levels(rows) for comparison, rows in scans], count)
-    return [id for comparison, rows in scans for id in comparison.codes.passages[rows].tolist()]
+    size = max(count, round(times * math.sqrt(wanted * readable)))
+    is_most = readable > _WORTH_COMPARING_ALL * sum(len(shard.passages) for shard in shards)
+    shortlist: list[_Scored] = []
+    least = -math.inf
+    for shard in shards:
+        shortlist.append(_Comparison(shard, vector).by_signs(in_scope, least, compare_all=is_most))
+        # Keeping only the best so far spares a score for every passage, and the memory for it.
+        if sum(len(each.rows) for each in shortlist) > 2 * size:
+            shortlist = _best(shortlist, size)
+            least = min(float(each.scores.min()) for each in shortlist)
+    best = _best([each.comparison.by_levels(each.rows) for each in _best(shortlist, size)], count)
+    return [id for each in best for id in each.comparison.codes.passages[each.rows].tolist()]
+
+
+class _Scored(NamedTuple):
+    """Some rows of a shard, each with an estimate of its inner product."""
+
+    comparison: "_Comparison"
+    rows: Rows
+    scores: Floats
 
 
 class _Comparison:
@@ -110,54 +125,66 @@ class _Comparison:
         self._means = self._with_mean / (float(codes.mean @ codes.mean) + _TINY)
         self._weights = (vector - self._means * codes.mean) * codes.deviation
 
-    def by_signs(self, rows: Rows) -> Floats:
-        """Return rough estimates, from how many signs agree in the dimensions that weigh most."""
-        # Picking the rows out costs more than comparing them.
-        is_most = len(rows) > _WORTH_COMPARING_ALL * len(self.codes.passages)
+    def by_signs(self, in_scope: NDArray[numpy.bool_], least: float, *, compare_all: bool) -> _Scored:
+        """Return the rows in scope whose rough estimates are above `least`.
+
+        If many are in scope, picking them out first costs more than comparing all.
+        """
+        documents = self.codes.documents
+        if compare_all:
+            estimates = self._sign_estimates(self.codes.signs, slice(None))
+            rows = numpy.flatnonzero(estimates > least)
+            rows = rows[in_scope.take(documents.take(rows), mode="clip")]
+            return _Scored(self, rows, estimates.take(rows))
+        rows = numpy.flatnonzero(in_scope.take(documents, mode="clip"))
+        estimates = self._sign_estimates(self.codes.signs.take(rows, axis=1), rows)
+        places = numpy.flatnonzero(estimates > least)
+        return _Scored(self, rows.take(places), estimates.take(places))
+
+    def _sign_estimates(self, signs: NDArray[numpy.uint64], rows: Rows | slice) -> Floats:
+        """Return rough estimates for these rows, from how many of their signs agree where the weights are largest."""
         sizes = numpy.abs(self._weights)
         squares = float(sizes @ sizes)
         counted = sizes > _NEGLIGIBLE * math.sqrt(squares / len(sizes))
         own_bits = _pack(numpy.array([self._weights > 0, counted]))
-        differing = (self.codes.signs if is_most else self.codes.signs.take(rows, axis=1)) ^ own_bits[:, :1]
+        differing = signs ^ own_bits[:, :1]
         differing &= own_bits[:, 1:]
         misses = numpy.bitwise_count(differing).sum(axis=0, dtype=numpy.int16).astype(numpy.float32)
         weight = squares / (float(sizes @ counted) + _TINY)
         products = weight * int(numpy.count_nonzero(counted)) - 2 * weight * misses
-        compared = slice(None) if is_most else rows
-        estimates = self._with_exact_part(compared, products * self.codes.sign_scales[compared])
-        return estimates.take(rows) if len(estimates) > len(rows) else estimates
+        return self._with_exact_part(rows, products * self.codes.sign_scales[rows])
 
-    def by_levels(self, rows: Rows) -> Floats:
-        """Return close estimates, from both bits of every dimension."""
+    def by_levels(self, rows: Rows) -> _Scored:
+        """Return these rows with close estimates, from both bits of every dimension."""
         signs, low_bits = (
             _unpack(bits.take(rows, axis=1), len(self._weights)) for bits in (self.codes.signs, self.codes.low_bits)
         )
         # Unlike `@`, this starts no threads, which would then spin while the models need the cores.
         products = numpy.einsum("ij,j->i", signs + signs + low_bits, self._weights) - 1.5 * float(self._weights.sum())
-        return self._with_exact_part(rows, products * self.codes.level_scales.take(rows))
+        return _Scored(self, rows, self._with_exact_part(rows, products * self.codes.level_scales.take(rows)))
 
     def _with_exact_part(self, rows: Rows | slice, estimates: NDArray[Any]) -> Floats:
         whole: Floats = estimates + self._means * self.codes.along_mean[rows] + self._with_mean
         return whole
 
 
-def _best(scans: list[tuple[_Comparison, Rows]], scores: list[Floats], count: int) -> list[tuple[_Comparison, Rows]]:
+def _best(scored: list[_Scored], count: int) -> list[_Scored]:
     """Narrow the rows of all shards to the `count` with the highest scores, and leave out the shards that have none."""
-    if sum(map(len, scores)) <= count:
-        return scans
-    every = numpy.concatenate(scores)
+    if sum(len(each.rows) for each in scored) <= count:
+        return [each for each in scored if len(each.rows)]
+    every = numpy.concatenate([each.scores for each in scored])
     every.partition(-count)
     least, ties = every[-count], int(numpy.count_nonzero(every[-count:] == every[-count]))
     kept = []
-    for (comparison, rows), own in zip(scans, scores, strict=True):
+    for comparison, rows, scores in scored:
         # Thousands of passages may have the same text, and so the same score.
-        places = numpy.flatnonzero(own >= least)
-        tied = numpy.flatnonzero(own.take(places) == least)
+        places = numpy.flatnonzero(scores >= least)
+        tied = numpy.flatnonzero(scores.take(places) == least)
         if len(tied) > ties:
             places = numpy.delete(places, tied[ties:])
         ties = max(ties - len(tied), 0)
         if len(places):
-            kept.append((comparison, rows.take(places)))
+            kept.append(_Scored(comparison, rows.take(places), scores.take(places)))
     return kept
 
 

@@ -38,7 +38,7 @@ def by_codes(corpus: ScopedCorpus, model: str, vector: Output, limit: int) -> di
     """Return the nearest of the passages that the codes suggest, and of those whose vectors are not packed yet."""
     own = [shard for name, shard in read_codes(corpus.scope) if name == model]
     count = round(_RESCORED * limit * max(corpus.passages / _MILLION, 1) ** 0.6)
-    suggested = candidates(own, corpus.mask, numpy.asarray(vector, numpy.float32), limit, count)
+    suggested = candidates(own, corpus.mask, corpus.passages, numpy.asarray(vector, numpy.float32), limit, count)
     [changed] = corpus.scope.read(SQL["changed_vectors"])
     is_in_scope = corpus.mask.take(numpy.array(changed.documents, int), mode="clip")
     unpacked = numpy.array(changed.passages, int)[is_in_scope].tolist()

@@ -27,7 +27,7 @@ def test_candidates_are_in_scope_and_hold_the_nearest(dimensions, share):
     in_scope = numpy.append(rng.random(len(vectors)) < share, False)
     shards, found = shards_of(vectors, 1000), 0
     for question in questions:
-        suggested = candidates(shards, in_scope, question, 10, 80)
+        suggested = candidates(shards, in_scope, int(in_scope.sum()), question, 10, 80)
         assert len(set(suggested)) == 80 and in_scope[suggested].all()
         found += len(set(numpy.argsort(-numpy.where(in_scope[:-1], vectors @ question, -2))[:10]) & set(suggested))
     assert found >= 0.98 * 10 * len(questions)
@@ -36,11 +36,14 @@ def test_candidates_are_in_scope_and_hold_the_nearest(dimensions, share):
 def test_copies_of_one_text_give_no_more_candidates_than_were_asked_for_and_crowd_out_no_better_one():
     vectors = unit(numpy.ones((3000, 64)))
     vectors[2500] = question = unit(numpy.arange(64.0) - 20)
-    suggested = candidates(shards_of(vectors, 1000), numpy.ones(3001, bool), question, 2, 16)
+    suggested = candidates(shards_of(vectors, 1000), numpy.ones(3001, bool), 3000, question, 2, 16)
     assert len(suggested) == 16 and 2500 in suggested
 
 
 def test_documents_past_the_end_of_the_scope_are_outside_it():
     vectors = unit(numpy.random.default_rng(0).normal(size=(10, 8)))
     scopes = ([False, True, False], [False])
-    assert [candidates(shards_of(vectors, 4), numpy.array(each), vectors[9], 1, 8) for each in scopes] == [[1], []]
+    assert [candidates(shards_of(vectors, 4), numpy.array(each), sum(each), vectors[9], 1, 8) for each in scopes] == [
+        [1],
+        [],
+    ]
