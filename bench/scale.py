@@ -148,8 +148,16 @@ class Trial:
         return {key: [id for _, id in sorted(scored, reverse=True)[:DEPTH]] for key, scored in best.items()}
 
 
+def fill_buffers(database: Database) -> None:
+    """Read the vectors and postings into PostgreSQL's buffers, as a day's questions do. A table scan passes them by."""
+    with database.transaction() as connection:
+        connection.execute("SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off")
+        connection.execute("SELECT sum(vector_dims(vector)) FROM embedding WHERE passage_id > 0")
+        connection.execute("SELECT sum(length(postings || '')) FROM segment WHERE id > 0")
+
+
 def warm_up(trial: Trial) -> None:
-    """Bring the index into memory, on other questions than the timed ones, and print what the process then keeps."""
+    """Have the system cache the tables, ask other questions than the timed ones, and print what the process keeps."""
     for name in ("embedding", "passage"):
         trial.database.run(f"SELECT count(document_id + {name}.tableoid::int) FROM {name}")
     assert trial.embedded.size and trial.retriever
@@ -233,6 +241,7 @@ def add_flags(parser: argparse.ArgumentParser, passages: list[int]) -> argparse.
 def main() -> None:
     parser = add_flags(argparse.ArgumentParser(description=__doc__), [100_000, 1_000_000, 10_000_000])
     parser.add_argument("--no-channel", action="store_true", help="leave out the replies in a large channel")
+    parser.add_argument("--just-started", action="store_true", help="leave PostgreSQL's own buffers empty")
     flags = parser.parse_args()
     questions, medians = texts.questions(flags.sets, QUESTIONS + _WARM_UP), {}
     with work_folder(flags.work) as work:
@@ -240,6 +249,8 @@ def main() -> None:
             with generated(work, flags.sets, passages) as (installation, database):
                 print(f"\n## {passages:,} passages")
                 trial = Trial(installation, database, questions)
+                if not flags.just_started:
+                    fill_buffers(database)
                 warm_up(trial)
                 medians[passages] = searches(trial)
                 if not flags.no_channel:

@@ -61,7 +61,8 @@ SELECT ARRAY(SELECT stamp::text FROM stamp WHERE of_table = 'access_grant' ORDER
 -- Setting a bit for each clause is quicker than counting the distinct ones, but a number has only so many bits.
 WITH held AS NOT MATERIALIZED (
     SELECT access_id, clause, clauses FROM access_grant
-    WHERE principal = ANY((SELECT %(principals)b::text[])::text[]) AND (expires IS NULL OR expires > now())
+    WHERE principal = ANY(ARRAY(SELECT json_array_elements_text(%(principals)s::json)))
+      AND (expires IS NULL OR expires > now())
 )
 SELECT ARRAY(
     SELECT access_id FROM held

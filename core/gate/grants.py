@@ -1,5 +1,6 @@
 """The accesses whose grants admit a set of readers. The latest results are kept until a grant changes or expires."""
 
+import json
 import threading
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Sequence
@@ -47,7 +48,9 @@ def read_accesses(connection: Connection, query: str, **parameters: Any) -> froz
 
 def _evaluate(connection: Connection, holdings: Sequence[frozenset[str]]) -> frozenset[int]:
     """Apply the rule of gate.sql to each of these sets of principals, and return what all of them may read."""
-    first = (read_accesses(connection, "admitting_one", principals=[*held]) for held in holdings[:_FEW_READERS])
+    # The driver is slow to convert a long list.
+    lists = [json.dumps([*held]) for held in holdings[:_FEW_READERS]]
+    first = (read_accesses(connection, "admitting_one", principals=each) for each in lists)
     left = frozenset.intersection(*first)
     # A few readers leave few accesses. Only their grants matter for the others, most of whom are then alike.
     if others := holdings[_FEW_READERS:]:

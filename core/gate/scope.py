@@ -1,7 +1,7 @@
 """The one gate. Titles, links, passages and counts are read through a `Scope`, and only this module makes one."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -38,15 +38,15 @@ class Scope:
         own = {"accesses": self._array} if "%(accesses)s" in query else {}
         return self._connection.execute(query, parameters | own, binary=True).fetchall()
 
-    @contextmanager
-    def on_second_connection(self) -> Iterator["Scope"]:
-        """Open the same rights in the same snapshot on another connection, so that two reads can run at once."""
+    def on_second_connection(self) -> AbstractContextManager["Scope"]:
+        """Share the rights and the snapshot with another connection, so that two reads can run at once.
+
+        Another thread may enter the result, while this one already reads.
+        """
         if not self._database:
-            yield self
-            return
+            return nullcontext(self)
         [(shared,)] = self._connection.execute(SQL["share_snapshot"])
-        with self._database.snapshot(shared) as connection:
-            yield enter_scope(connection, self.accesses)
+        return _joining(self._database, shared, self.accesses)
 
     @cached_property
     def _array(self) -> str:
@@ -96,6 +96,13 @@ def admin_scope(database: Database, settings: Settings, admin: Account) -> Itera
         hidden = {row.id for row in connection.execute(SQL["hidden_accesses"], {"accesses": [*own]})}
         answers = admitted_answers(connection, readers, own | hidden, None, with_hidden=True, with_own=True)
         yield enter_scope(connection, own | hidden, answers=answers)
+
+
+@contextmanager
+def _joining(database: Database, snapshot: str, accesses: frozenset[int]) -> Iterator[Scope]:
+    """Open a scope over these accesses, in the shared snapshot in which they were worked out."""
+    with database.snapshot(snapshot) as connection:
+        yield enter_scope(connection, accesses)
 
 
 def admitted(

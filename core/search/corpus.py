@@ -72,10 +72,10 @@ def corpus_in(scope: Scope, sources: Sequence[str] | None = None) -> ScopedCorpu
     shards = _documents.get(scope.read(SQL["document_shards"]), partial(_read_shard, scope))
     documents, passages, terms = [numpy.empty(0, numpy.int32)], 0, 0
     for shard in shards:
-        in_scope = admitted.take(shard.accesses, mode="clip")
-        documents.append(shard.ids[in_scope])
-        passages += int(shard.passages @ in_scope)
-        terms += int(shard.terms @ in_scope)
+        in_scope = numpy.flatnonzero(admitted.take(shard.accesses, mode="clip"))
+        documents.append(shard.ids.take(in_scope))
+        passages += int(shard.passages.take(in_scope).sum())
+        terms += int(shard.terms.take(in_scope).sum())
     return ScopedCorpus(scope=scope, documents=numpy.concatenate(documents), passages=passages, terms=terms)
 
 
@@ -100,6 +100,12 @@ def run_in_parallel(
     """Run two searches of a corpus: at once on two connections if it is large, and otherwise in turn."""
     if corpus.passages < _WORTH_A_CONNECTION:
         return first(corpus), second(corpus)
-    with corpus.scope.on_second_connection() as scope, ThreadPoolExecutor(1, "search") as thread:
-        later = thread.submit(second, replace(corpus, scope=scope))
+    second_connection = corpus.scope.on_second_connection()
+
+    def run_second() -> Second:
+        with second_connection as scope:
+            return second(replace(corpus, scope=scope))
+
+    with ThreadPoolExecutor(1, "search") as thread:
+        later = thread.submit(run_second)
         return first(corpus), later.result()
