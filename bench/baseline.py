@@ -17,7 +17,7 @@ from refdesk.runtime.workers import REFDESK
 
 ROOT = Path(__file__).parents[1]
 QUESTIONS = ROOT / "bench/questions/handbook-tts/queries.jsonl"
-WARM_UP, LONG_WORDS = 5, 300
+WARM_UP, LONG_WORDS, TURNS = 5, 300, 3
 ALL_TEXT_STORED = "SELECT true FROM item HAVING bool_and(state <> 'pending')"
 BYTES_A_PASSAGE = """
 SELECT sum(pg_total_relation_size(oid)) / (SELECT count(*) FROM passage) FROM pg_class
@@ -57,25 +57,32 @@ def first_sync(code, folder, pages, *, to_the_end):
             with subprocess.Popen([*REFDESK, "sync"], **where) as sync:
                 handbook.wait_until(lambda: sync.poll() is not None or connection.execute(ALL_TEXT_STORED).rowcount)
                 findable = time.perf_counter() - started
-                if not to_the_end and sync.poll() is None:
+                if not to_the_end and not sync.poll():
                     sync.terminate()
                     return {f"Seconds until all {len(pages)} pages are found by keyword": findable}
             if sync.returncode:
                 raise SystemExit(f"The sync of {code} ended with {sync.returncode}.")
             return {
-                f"Seconds until all {len(pages)} pages are found by keyword": findable,
                 f"Documents a second, of {len(pages)}": len(pages) / (time.perf_counter() - started),
                 "kB on disk for each passage": float(connection.execute(BYTES_A_PASSAGE).fetchone()[0]) / 1000,
             }
 
 
 def compare_syncs(versions, work, sets, count):
-    """Print the first sync's figures for both versions. If only `count` pages are embedded, all are still indexed."""
+    """Print the first sync's figures for both versions. If only `count` pages are embedded, all are still indexed.
+
+    Indexing takes seconds, over which the machine's speed varies, so its figure is the median of a few turns.
+    """
     pages = texts.documents(sets, texts.HANDBOOK)
     rows = [("", *versions, "Ratio")]
-    for chosen, to_the_end in [(pages, False), (texts.sample(pages, count), True)] if count else [(pages, True)]:
-        before, now = (first_sync(code, work / "sync", chosen, to_the_end=to_the_end) for code in versions.values())
-        rows += [(name, f"{before[name]:.2f}", f"{now[name]:.2f}", f"{now[name] / before[name]:.2f}") for name in now]
+    for chosen, to_the_end in [(pages, False), (texts.sample(pages, count) if count else pages, True)]:
+        turns = [
+            [first_sync(code, work / "sync", chosen, to_the_end=to_the_end) for code in versions.values()]
+            for _ in range(1 if to_the_end else TURNS)
+        ]
+        for name in turns[0][0]:
+            before, now = (statistics.median(each[name] for each in own) for own in zip(*turns, strict=True))
+            rows.append((name, f"{before:.2f}", f"{now:.2f}", f"{now / before:.2f}"))
     table("The handbook's first sync", rows)
 
 

@@ -149,9 +149,10 @@ class _Comparison:
         own_bits = _pack(numpy.array([self._weights > 0, counted]))
         differing = signs ^ own_bits[:, :1]
         differing &= own_bits[:, 1:]
-        misses = numpy.bitwise_count(differing).sum(axis=0, dtype=numpy.int16).astype(numpy.float32)
+        most = int(numpy.count_nonzero(counted))
+        misses = numpy.bitwise_count(differing).sum(axis=0, dtype=numpy.min_scalar_type(most)).astype(numpy.float32)
         weight = squares / (float(sizes @ counted) + _TINY)
-        products = weight * int(numpy.count_nonzero(counted)) - 2 * weight * misses
+        products = weight * most - 2 * weight * misses
         return self._with_exact_part(rows, products * self.codes.sign_scales[rows])
 
     def by_levels(self, rows: Rows) -> _Scored:

@@ -14,8 +14,8 @@ def shards_of(vectors, size):
     return [Codes.from_bytes(encode(ids, ids, vectors[ids]).to_bytes()) for ids in parts]
 
 
-@pytest.mark.parametrize("dimensions", [100, 384])
-@pytest.mark.parametrize("share", [1, 0.3])
+@pytest.mark.parametrize("dimensions", [100, 384, 1024])
+@pytest.mark.parametrize("share", [1, 0.3, 0.1])
 def test_candidates_are_in_scope_and_hold_the_nearest(dimensions, share):
     """As with real embedders, all vectors lean one way, vary in few directions, and have an outsize dimension."""
     rng = numpy.random.default_rng(0)
