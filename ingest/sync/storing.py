@@ -1,5 +1,6 @@
 """Storing prepared items. Several share a transaction, since a statement costs more than a page's rows do."""
 
+import logging
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -12,8 +13,10 @@ from core.access.rules import Access
 from core.db.database import Connection, Database, copy_rows
 from core.db.heartbeat import heartbeat
 from core.db.queries import Queries
+from core.errors import trace_of
 from core.language.terms import terms
 from core.language.text import one_line
+from core.language.wording import count
 from ingest.extract.result import Unreadable
 from ingest.sync import segments
 from ingest.sync.claims import Claim
@@ -24,6 +27,7 @@ SQL = Queries("ingest.sync", "storing")
 Outcomes = Mapping[Claim, PreparedDocument | Unreadable]
 _BATCH_SECONDS = 0.5
 _FAILED = Access.nobody("the latest sync", "the document's new text could not be indexed, so its old text is hidden")
+log = logging.getLogger(__name__)
 
 
 class Batch:
@@ -42,16 +46,25 @@ class Batch:
     def flush(self) -> None:
         """Store all items that were added. Another thread may add more meanwhile."""
         with self._storing:
-            if outcomes := dict(self._waiting.pop(0) for _ in range(len(self._waiting))):
-                self._store(outcomes)
+            taken = [self._waiting.pop(0) for _ in range(len(self._waiting))]
+            # A listing can free an item that waits here. Of two claims on it, the later counts.
+            latest = {claim.id: (claim, outcome) for claim, outcome in taken}
+            try:
+                self._store(dict(latest.values()))
+            except psycopg.OperationalError as error:
+                self.error = self.error or error
 
     def _store(self, outcomes: Outcomes) -> None:
-        """Store items together. If one of them may be why that fails, store each alone."""
+        """Store items together, or if that fails, each alone. Raise only if the database cannot be reached."""
         try:
-            store(self._database, outcomes)
+            if outcomes:
+                store(self._database, outcomes)
         except Exception as error:
-            is_unreachable = isinstance(error, psycopg.OperationalError) and not error.sqlstate
-            if len(outcomes) == 1 or is_unreachable:
+            # Without an SQLSTATE, the error did not come from the server.
+            if isinstance(error, psycopg.OperationalError) and not error.sqlstate:
+                raise
+            log.warning("Storing %s failed: %s", count(len(outcomes), "item"), trace_of(error))
+            if len(outcomes) == 1:
                 self.error = self.error or error
                 return
             for claim, outcome in outcomes.items():

@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
-from psycopg.errors import CheckViolation
+from psycopg.errors import AdminShutdown, CheckViolation
+from psycopg_pool import PoolTimeout
 
 from core.models.embedder import LocalEmbedder
 from core.runs import read_runs, request_runs
@@ -19,7 +20,7 @@ from ingest.sync.claims import Claims
 from ingest.sync.listing import list_source
 from ingest.sync.preparing import prepare
 from ingest.sync.retiring import retire_sources
-from ingest.sync.storing import store
+from ingest.sync.storing import Batch, store
 from ingest.workers.scheduler import request_due_runs
 from tests.support.company import ANN, BOB, CY, FILES, WIKI, wait_for
 from tests.support.export import Export
@@ -370,6 +371,34 @@ def test_items_that_are_stored_together_each_meet_their_own_fate(company):
     assert (company.text(), company.status("wiki").failed[0].reason) == ("Text of page 1.", "It is damaged.")
     company.sync(steps=["index"])
     assert [passage.document.title for passage in company.search(ANN, "newer", limit=1)] == ["P2"]
+
+
+def test_item_that_is_claimed_again_while_it_waits_to_be_stored_is_stored_once(company, caplog):
+    publish(company, pages(1, 2))
+    company.sync(steps=["list"])
+    claims = Claims(company.database, "wiki")
+    batch = Batch(company.database)
+    batch.add(claims.take(), Unreadable("Stale."))
+    company.database.run("UPDATE item SET claimed_until = now()")
+    for claim in iter(claims.take, None):
+        batch.add(claim, read(company, "wiki", claim))
+    batch.flush()
+    assert (company.titles(), company.status("wiki").failed, caplog.text) == ({"P1", "P2"}, [], "")
+
+
+def test_batch_does_not_wait_for_a_lost_database_once_for_each_item(company, monkeypatch):
+    def shut_down(database, outcomes):
+        tried.append(len(outcomes))
+        raise AdminShutdown if len(tried) == 1 else PoolTimeout
+
+    tried = []
+    publish(company, pages(1, 2, 3))
+    monkeypatch.setattr("ingest.sync.storing.store", shut_down)
+    monkeypatch.setattr("ingest.sync.indexing._TASK_SECONDS", 60)
+    monkeypatch.setattr("ingest.sync.storing._BATCH_SECONDS", 60)
+    with pytest.raises(PoolTimeout):
+        company.index()
+    assert tried == [3, 1]
 
 
 def test_slow_item_does_not_keep_those_before_it_from_being_found(company, monkeypatch):
