@@ -43,9 +43,15 @@ def restore(release, company, refdesk):
 
 @pytest.mark.parametrize("release", STORED, ids=lambda folder: folder.name)
 def test_what_a_release_stored_opens_whole(release, company, refdesk):
+    with_experts = [] if release == STORED[0] else ["verified add"] * 2 + ["ask", "ask an expert", "hand off", "reply"]
     with restore(release, company, refdesk):
         entries = [json.loads(line) for line in refdesk("audit").out.splitlines()]
-        assert [entry["action"] for entry in entries] == ["ask", "ask", "ask", "hide", "block", "backup", "restore"]
+        assert [entry["action"] for entry in entries] == ["ask"] * 3 + with_experts + [
+            "hide",
+            "block",
+            "backup",
+            "restore",
+        ]
         readers = company.readers(ANN, BOB, DEE)
         expected = {"Bonus plan": "ann", "Project Owl": "ann bob", "Visitors": "", "Keys": "", "Minutes": "ann"}
         assert {title: readers[title] for title in expected} == expected
@@ -60,6 +66,16 @@ def test_what_a_release_stored_opens_whole(release, company, refdesk):
 
         assert [refdesk(*act, "--undo").code for act in (("hide", "Visitors"), ("block", DEE))] == [0, 0]
         assert company.readers(ANN, BOB, DEE)["Visitors"] == "ann bob dee"
+
+
+@pytest.mark.parametrize("release", STORED[1:], ids=lambda folder: folder.name)
+def test_what_experts_stored_with_a_release_opens_whole(release, company, refdesk):
+    with restore(release, company, refdesk):
+        assert "Reception has them." in company.ask(BOB, "Who has the spare keys?").text
+        assert ["In March." in company.ask(who, "When is the bonus paid?").text for who in (ANN, BOB)] == [True, False]
+        handed_off = "SELECT asker, expert FROM hand_off JOIN hand_off_reply ON hand_off_id = hand_off.id"
+        assert company.database.run(handed_off) == [(BOB, ANN)]
+        assert company.database.run("SELECT count(*) FROM subscription") == [(1,)]
 
 
 def test_the_first_releases_postings_give_the_same_scores_before_and_after_their_conversion(company, refdesk):

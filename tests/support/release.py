@@ -20,7 +20,9 @@ RELEASES = Path(__file__).parents[1] / "releases"
 
 def use_experts(desk, **sources):
     """Leave two verified answers, a subscription, and a question that an expert has replied to."""
-    desk.company.configure({"admins": [CY]}, experts={"office": {"people": ANN, "spaces": "wiki:DOC"}}, **sources)
+    desk.company.configure(
+        {"admins": [CY]}, experts={"office": {"people": ANN, "spaces": "wiki:DOC", "topics": "guest"}}, **sources
+    )
     desk.add("cy", "Who has the spare keys?", "Reception has them.")
     desk.add("ann", "When is the bonus paid?", "In March.", "--source Bonus plan")
     [refusal] = desk.chat.do("mention", "bob", "general", "Can I bring a guest to the canteen?")
