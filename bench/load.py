@@ -152,7 +152,8 @@ def burst(bot: Running) -> None:
     notices = ("I am too busy", "Something went wrong on my side")
     told = Counter(words for each in replies for words in notices if "".join(each).startswith(words))
     header = ("Slowest acknowledgement, s", "Replied to once", "Told it is busy", "Failed", "All done, s")
-    once, took = sum(len(each) == 1 for each in replies), time.perf_counter() - started
+    # A long reply comes in several posts, which all differ.
+    once, took = sum(0 < len(each) == len(set(each)) for each in replies), time.perf_counter() - started
     figures = (f"{max(waits):.2f}", once, *(told[words] for words in notices), f"{took:.0f}")
     table(f"A burst of {BURST} questions", [header, figures])
 
